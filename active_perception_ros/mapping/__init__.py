@@ -1,0 +1,1 @@
+"""Rays to belief: the voxel map, fusion, clearance and files."""

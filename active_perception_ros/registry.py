@@ -1,0 +1,52 @@
+"""The tables of gains, robots and strategies. Other packages add rows through entry points."""
+
+from functools import cached_property
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+from active_perception_ros.errors import InputError
+
+
+class Registry:
+    """Names, and where to import each from when it is first used."""
+
+    def __init__(self, kind: str, group: str, built_in: dict[str, str]) -> None:
+        self._kind = kind
+        self._group = f"active_perception_ros.{group}"
+        self._built_in = {
+            name: EntryPoint(name, f"active_perception_ros.{target}", self._group)
+            for name, target in built_in.items()
+        }
+
+    @cached_property
+    def _added(self) -> dict[str, EntryPoint]:
+        return {entry.name: entry for entry in entry_points(group=self._group)}
+
+    def names(self) -> list[str]:
+        return list(self._built_in | self._added)
+
+    def load(self, name: str) -> Any:
+        entry = self._built_in.get(name) or self._added.get(name)
+        if entry is None:
+            raise InputError(f"unknown {self._kind} {name!r}; choose {', '.join(self.names())}")
+        return entry.load()
+
+
+GAINS = Registry(
+    "gain",
+    "gains",
+    {
+        "new_surface": "gain.new_surface:NewSurface",
+        "occlusion_aware": "gain.occlusion_aware:OcclusionAware",
+        "unknown_count": "gain.unknown_count:UnknownCount",
+    },
+)
+ROBOTS = Registry("robot", "robots", {"flyer": "robots.flyer:Flyer"})
+STRATEGIES = Registry(
+    "strategy",
+    "strategies",
+    {
+        "tour": "planning.strategies.tour:Tour",
+        "greedy": "planning.strategies.greedy:Greedy",
+    },
+)

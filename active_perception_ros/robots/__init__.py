@@ -1,0 +1,1 @@
+"""Whether a robot can take a view, by what path, and at what cost."""

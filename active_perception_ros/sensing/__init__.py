@@ -1,0 +1,1 @@
+"""Pixels to metric rays: the camera model, poses and depth decoding."""
