@@ -1,0 +1,1 @@
+"""The `active-perception` command: one file a subcommand."""

@@ -1,0 +1,1 @@
+"""Scenes, depth rendering, closed-loop runs, and scoring against the ground truth."""

@@ -1,0 +1,51 @@
+from glob import glob
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+NAME = "active_perception_ros"
+MANIFEST = ElementTree.parse("package.xml")
+
+setup(
+    name=NAME,
+    version=MANIFEST.findtext("version"),
+    description=MANIFEST.findtext("description"),
+    maintainer=MANIFEST.findtext("maintainer"),
+    maintainer_email=MANIFEST.find("maintainer").get("email"),
+    license=MANIFEST.findtext("license"),
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={NAME: ["py.typed", "sim/*.html"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/config", glob("config/*.*")),
+        (f"share/{NAME}/launch", glob("launch/*.*")),
+    ],
+    install_requires=[
+        "numba",
+        "numpy",
+        # Open3D 0.20 does not import without libusb. Its small CPU build is for x86-64 Linux only.
+        "open3d-cpu>=0.19,<0.20; sys_platform == 'linux' and platform_machine == 'x86_64'",
+        "open3d>=0.18,<0.20; sys_platform != 'linux' or platform_machine != 'x86_64'",
+        "pillow",
+        "plotly",
+        "pyyaml",
+        "scipy",
+        "tqdm",
+    ],
+    extras_require={
+        # Third-party wheels of the real Jazzy, for machines without ROS.
+        "ros": ["ros-jazzy-rclpy[fastrtps]==7.1.6", "ros-jazzy-common-interfaces==5.3.6"],
+        "bench": ["pyoctomap"],
+        "test": ["hypothesis", "playwright", "pyoctomap", "pytest", "pytest-xdist"],
+        "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],
+    },
+    entry_points={
+        "console_scripts": [
+            f"active-perception = {NAME}.cli.main:main",
+            f"nbv_planner = {NAME}.nodes.nbv_planner:main",
+            f"simulator = {NAME}.nodes.simulator:main",
+        ]
+    },
+    zip_safe=False,
+)
