@@ -1,0 +1,233 @@
+"""Every parameter of the planner. The node's declarations and docs/parameters.md come from here."""
+
+import math
+from dataclasses import dataclass
+
+from active_perception_ros.errors import InputError
+from active_perception_ros.planning.schema import REQUIRED, Schema, setting
+from active_perception_ros.registry import GAINS, ROBOTS, STRATEGIES
+
+Point = tuple[float, float, float]
+
+DEFAULT_VOXELS_A_SIDE = 64
+MAX_VOXELS_A_SIDE = 4096
+MAX_VOXELS = 1024**3
+
+
+@dataclass(frozen=True)
+class MapParameters:
+    frame: str = setting("map", "The fixed frame of the map, the poses and the goals.")
+    resolution: float | None = setting(
+        None,
+        f"The side of a voxel. Unset, the region's longest side over {DEFAULT_VOXELS_A_SIDE}.",
+        unit="m",
+        above=0,
+    )
+    file: str = setting(
+        "", "Where the map is saved. If it exists, the run goes on from it.", is_path=True
+    )
+    hit_probability: float = setting(
+        0.7, "The occupancy that one hit gives an unknown voxel.", at_least=0.55, at_most=0.97
+    )
+    miss_probability: float = setting(
+        0.4, "The occupancy that one miss gives an unknown voxel.", at_least=0.12, at_most=0.45
+    )
+
+
+@dataclass(frozen=True)
+class Region:
+    min: Point = setting(REQUIRED, "The low corner of the box of interest.", unit="m")
+    max: Point = setting(REQUIRED, "The high corner of the box of interest.", unit="m")
+
+    def __post_init__(self) -> None:
+        _require_box("region", self.min, self.max)
+
+    @property
+    def size(self) -> tuple[float, ...]:
+        return tuple(high - low for low, high in zip(self.min, self.max, strict=True))
+
+
+@dataclass(frozen=True)
+class Workspace:
+    min: Point | None = setting(
+        None, "The low corner of a box that the robot's centre never leaves.", unit="m"
+    )
+    max: Point | None = setting(None, "The high corner of that box.", unit="m")
+
+    def __post_init__(self) -> None:
+        if self.min and self.max:
+            _require_box("workspace", self.min, self.max)
+        elif self.min or self.max:
+            raise InputError("set both workspace.min and workspace.max, or neither")
+
+
+@dataclass(frozen=True)
+class SensorParameters:
+    min_range: float | None = setting(
+        None, "Readings of less depth are ignored. Unset, the camera's own.", unit="m", at_least=0
+    )
+    max_range: float | None = setting(
+        None, "Readings farther off only clear space. Unset, the camera's own.", unit="m", above=0
+    )
+    depth_scale: float | None = setting(
+        None, "The units of a 16-bit image. Unset, the camera's own.", unit="1/m", above=0
+    )
+
+    def __post_init__(self) -> None:
+        if self.min_range and self.max_range and self.min_range >= self.max_range:
+            raise InputError(
+                f"sensor.min_range ({self.min_range:g}) must be below "
+                f"sensor.max_range ({self.max_range:g})"
+            )
+
+
+@dataclass(frozen=True)
+class PoseParameters:
+    source: str = setting(
+        "pose",
+        "Where poses come from: PoseStamped on `pose`, or Odometry on `odom`.",
+        choices=("pose", "odometry"),
+    )
+
+
+@dataclass(frozen=True)
+class RobotParameters:
+    type: str = setting("flyer", "What carries the camera.", choices=ROBOTS.names)
+    radius: float = setting(0.3, "Paths keep this far from surfaces.", unit="m", at_least=0)
+    pitch_range: tuple[float, float] = setting(
+        (-math.pi / 2, math.pi / 2),
+        "The camera's lowest and highest pitch, positive up. `[0, 0]` is fixed and level.",
+        unit="rad",
+        at_least=-1.571,
+        at_most=1.571,
+    )
+    speed: float = setting(1.0, "The speed of travel, for costs.", unit="m/s", above=0)
+    turn_rate: float = setting(math.pi / 2, "The rate of turn, for costs.", unit="rad/s", above=0)
+    view_time: float = setting(0.5, "The time that taking a view costs.", unit="s", at_least=0)
+    unknown_space: str = setting(
+        "avoid",
+        "Whether paths may cross unseen space outside the region, as in a cleared work cell.",
+        choices=("avoid", "free_outside_region"),
+    )
+    start_clearance: float | None = setting(
+        None,
+        "How far round the first pose blind space is taken as free. Unset, derived from the camera.",
+        unit="m",
+        at_least=0,
+    )
+    position_tolerance: float | None = setting(
+        None,
+        "How near a view counts as arrived. Unset, 2 voxels or 1% of the region's diagonal, "
+        "whichever is more.",
+        unit="m",
+        above=0,
+    )
+    angle_tolerance: float = setting(
+        0.1, "How near a view's direction counts as arrived.", unit="rad", above=0, at_most=3.15
+    )
+
+    def __post_init__(self) -> None:
+        if self.pitch_range[0] > self.pitch_range[1]:
+            raise InputError(
+                f"robot.pitch_range must be [lowest, highest], not {list(self.pitch_range)}"
+            )
+
+
+@dataclass(frozen=True)
+class ViewsParameters:
+    file: str = setting(
+        "", "Fixed candidates, `x y z qx qy qz qw` a line. Unset, they are generated.", is_path=True
+    )
+
+
+@dataclass(frozen=True)
+class GainParameters:
+    type: str | None = setting(
+        None, "What a view is worth. Unset, `new_surface`.", choices=GAINS.names
+    )
+    rays: tuple[int, int] = setting(
+        (80, 60), "The rays that score a view, across and down.", at_least=1, at_most=1024
+    )
+
+
+@dataclass(frozen=True)
+class PlannerParameters:
+    strategy: str = setting("tour", "How the next view is chosen.", choices=STRATEGIES.names)
+    utility: str = setting(
+        "rate", "How gain is traded against cost.", choices=("linear", "normalised", "rate")
+    )
+    cost_weight: float = setting(
+        1.0, "The weight of travel. At 0 the highest gain comes first.", at_least=0
+    )
+    seed: int = setting(0, "The seed of every random choice.", at_least=0)
+
+
+@dataclass(frozen=True)
+class StopParameters:
+    min_gain: float | None = setting(
+        None,
+        "Stop when no view promises this much new surface; 0 is off. "
+        "Unset, a share of the surface seen so far.",
+        unit="m²",
+        at_least=0,
+    )
+    coverage: float = setting(
+        0.0, "Stop at this estimated coverage; 0 is off.", at_least=0, at_most=1
+    )
+    patience: int = setting(
+        1, "Decisions in a row that must fall below `stop.min_gain`; 0 is off.", at_least=0
+    )
+    max_views: int = setting(0, "The budget of views; 0 is off.", at_least=0)
+    max_distance: float = setting(0.0, "The budget of travel; 0 is off.", unit="m", at_least=0)
+    max_time: float = setting(0.0, "The budget of time; 0 is off.", unit="s", at_least=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parameters(Schema):
+    """Make one with `from_dict` or `from_file`, which check every value."""
+
+    NODE = "nbv_planner"
+
+    task: str = setting("scan", "`scan` completes an object's surface.", choices=("scan",))
+    autostart: bool = setting(False, "Send goals without waiting for `~/start`.")
+    region: Region
+    workspace: Workspace
+    map: MapParameters
+    sensor: SensorParameters
+    pose: PoseParameters
+    robot: RobotParameters
+    views: ViewsParameters
+    gain: GainParameters
+    planner: PlannerParameters
+    stop: StopParameters
+
+    def __post_init__(self) -> None:
+        sides = [length / self.resolution for length in self.region.size]
+        if max(sides) > MAX_VOXELS_A_SIDE or math.prod(sides) > MAX_VOXELS:
+            raise InputError(
+                f"map.resolution {self.resolution:g} cuts the region into "
+                f"{' x '.join(f'{side:.6g}' for side in sides)} voxels, and the limit is "
+                f"{MAX_VOXELS_A_SIDE} a side and 1024^3 in all; "
+                "raise it, or bring region.min and region.max closer"
+            )
+        if max(sides) < 1:
+            raise InputError(
+                f"map.resolution {self.resolution:g} is larger than the region; both are in metres"
+            )
+
+    @property
+    def resolution(self) -> float:
+        return self.map.resolution or max(self.region.size) / DEFAULT_VOXELS_A_SIDE
+
+    @property
+    def position_tolerance(self) -> float:
+        derived = max(2 * self.resolution, 0.01 * math.hypot(*self.region.size))
+        return self.robot.position_tolerance or derived
+
+
+def _require_box(name: str, low: Point, high: Point) -> None:
+    for axis, start, end in zip("xyz", low, high, strict=True):
+        if start >= end:
+            raise InputError(
+                f"{name}.min must be below {name}.max, but on {axis} they are {start:g} and {end:g}"
+            )

@@ -1,0 +1,115 @@
+"""One parameter: its type, unit, default, range and help, and the check of a value against them."""
+
+import math
+import reprlib
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import MISSING, dataclass
+from difflib import get_close_matches
+from numbers import Real
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from active_perception_ros.errors import InputError
+
+# The spellings that ROS's own parser takes.
+_BOOLEANS = dict.fromkeys(("true", "yes", "y", "on"), True) | dict.fromkeys(
+    ("false", "no", "n", "off"), False
+)
+_NOUNS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+_LARGEST = 1e15
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    kind: type  # bool, int, float or str: of the value, or of each item of a list
+    length: int | None  # of a list; None for a single value
+    default: Any  # None if it is derived or unset, MISSING if it is required
+    help: str
+    unit: str = ""
+    at_least: float | None = None
+    above: float | None = None
+    at_most: float | None = None
+    choices: Sequence[str] | Callable[[], Sequence[str]] = ()
+    live: bool = False  # may change while the node runs
+    is_path: bool = False  # in a parameter file, relative to that file
+
+    @property
+    def required(self) -> bool:
+        return self.default is MISSING
+
+    @property
+    def valid_words(self) -> Sequence[str]:
+        return self.choices() if callable(self.choices) else self.choices
+
+    @property
+    def range(self) -> str:
+        """The valid values in words; empty if any will do."""
+        if self.at_least is not None and self.at_most is not None:
+            return f"from {self.at_least:g} to {self.at_most:g}"
+        limits = {"at least": self.at_least, "above": self.above, "at most": self.at_most}
+        return " and ".join(f"{word} {at:g}" for word, at in limits.items() if at is not None)
+
+    def check(self, value: object) -> Any:
+        """`value` in this parameter's own type. Text is read as a person would mean it."""
+        if value is None and (self.default is None or self.is_path):
+            return self.default
+        if value is None:
+            raise InputError(f"{self.name} has no value")
+        if self.length is None:
+            return self._check_item(value)
+        items = value.tolist() if isinstance(value, np.ndarray) else value
+        if isinstance(items, str) or not isinstance(items, Sequence) or len(items) != self.length:
+            raise self._refusal(f"a list of {self.length} numbers in [brackets]", value)
+        return tuple(map(self._check_item, items))
+
+    def _check_item(self, value: object) -> Any:
+        item = _convert(value, self.kind)
+        if item is None:
+            raise self._refusal(_NOUNS[self.kind], value)
+        if self.choices:
+            return self._check_word(item)
+        if (
+            (self.at_least is not None and item < self.at_least)
+            or (self.above is not None and item <= self.above)
+            or (self.at_most is not None and item > self.at_most)
+        ):
+            raise self._refusal(f"{self.range} {self.unit}".strip(), item)
+        return item
+
+    def _check_word(self, word: str) -> str:
+        words = {valid.lower(): valid for valid in self.valid_words}
+        if word.strip().lower() in words:
+            return words[word.strip().lower()]
+        near = nearest(word, words)
+        hint = f"did you mean {near}? Choose" if near else "choose"
+        raise InputError(
+            f"{self.name} cannot be {reprlib.repr(word)}; {hint} from {', '.join(words.values())}"
+        )
+
+    def _refusal(self, wanted: str, value: object) -> InputError:
+        return InputError(f"{self.name} must be {wanted}, not {reprlib.repr(value)}")
+
+
+def nearest(word: str, words: Iterable[str], similarity: float = 0.6) -> str | None:
+    """The valid word that `word` is most likely a typo for."""
+    return next(iter(get_close_matches(word.lower(), list(words), 1, similarity)), None)
+
+
+def _convert(value: object, kind: type) -> Any:
+    """`value` as a `kind`, or None if that would change its meaning."""
+    if kind is str:
+        return str(value) if isinstance(value, str | PathLike) else None
+    if isinstance(value, bool | np.bool_):
+        return bool(value) if kind is bool else None
+    if kind is bool:
+        return _BOOLEANS.get(str(value).lower())
+    number = math.nan
+    if isinstance(value, str | Real):
+        with suppress(ValueError, OverflowError):
+            number = float(value)
+    fits = abs(number) <= _LARGEST and (kind is float or number.is_integer())
+    return kind(number) if fits else None

@@ -1,0 +1,70 @@
+"""Text files with a pose a line, such as lists of views and TUM trajectories."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from active_perception_ros.arrays import Array
+from active_perception_ros.errors import InputError
+from active_perception_ros.sensing.text_file import fields_of, located, number, read_text
+
+POSE_COLUMNS = ("x", "y", "z", "qx", "qy", "qz", "qw")
+
+_MAX_LINE_BYTES = 400
+_REMARK = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_COLUMN = re.compile(r"(?P<prefix>.*)(?P<axis>[xyzw])")
+_ROTATION = re.compile(r"^[qor]|quat|orient|rot")
+
+
+def read_pose_table(path: Path, max_rows: int, stamped: bool = False) -> tuple[Array, Array]:
+    """(N,) stamps, which are empty unless `stamped`, and (N, 4, 4) poses.
+
+    A header, commented out or not, may put the columns in another order.
+    """
+    columns = ["timestamp"] * stamped + list(POSE_COLUMNS)
+    order = columns
+    rows: list[list[float]] = []
+    for index, line in enumerate(read_text(path, max_rows * _MAX_LINE_BYTES).splitlines()):
+        if not rows and sorted(header := _column_names(line)) == sorted(columns):
+            order = header
+        elif fields := fields_of(line):
+            with located(path, index + 1):
+                if len(rows) == max_rows:
+                    raise InputError(f"too many poses: the limit is {max_rows:,}")
+                rows.append(_row(fields, order, columns))
+    if not rows:
+        raise InputError(f"{path} has no poses; write `{' '.join(columns)}` on each line")
+
+    table = np.array(rows)
+    poses = np.tile(np.eye(4), (len(table), 1, 1))
+    poses[:, :3, :3] = Rotation.from_quat(table[:, -4:]).as_matrix()
+    poses[:, :3, 3] = table[:, -7:-4]
+    return table[:, :-7].ravel(), poses
+
+
+def _column_names(line: str) -> list[str]:
+    """Our names for a header's columns: `tx` and `position.x` are x, `orientation.w` is qw."""
+    names = []
+    for field in fields_of(_REMARK.sub("", line[:_MAX_LINE_BYTES]).lstrip("# \t").lower()):
+        if column := _COLUMN.fullmatch(field):
+            turns = _ROTATION.search(column["prefix"]) or column["axis"] == "w"
+            names.append("q" * bool(turns) + column["axis"])
+        else:
+            names.append("timestamp" if re.search("^t$|time|stamp", field) else field)
+    return names
+
+
+def _row(fields: list[str], order: list[str], columns: list[str]) -> list[float]:
+    expected = f"expected the {len(order)} numbers `{' '.join(order)}`"
+    if len(fields) != len(order):
+        raise InputError(f"{expected}, with decimal points, but found {len(fields)} values")
+    try:
+        values = dict(zip(order, map(number, fields), strict=True))
+    except InputError as error:
+        raise InputError(f"{expected}, but {error}") from None
+    row = [values[name] for name in columns]
+    if not 1e-6 < max(map(abs, row[-4:])) < 1e12:
+        raise InputError("the quaternion is zero or huge; no rotation is 0 0 0 1")
+    return row
