@@ -24,7 +24,13 @@ class MapParameters:
         above=0,
     )
     file: str = setting(
-        "", "Where the map is saved. If it exists, the run goes on from it.", is_path=True
+        "",
+        "Where the map is saved, by `~/save_map` and on exit. If it exists, the run goes on from it.",
+        is_path=True,
+        live=True,
+    )
+    publish_period: float = setting(
+        1.0, "The least time between updates of the map's topics.", unit="s", above=0, live=True
     )
     hit_probability: float = setting(
         0.7, "The occupancy that one hit gives an unknown voxel.", at_least=0.55, at_most=0.97
@@ -72,6 +78,20 @@ class SensorParameters:
     depth_scale: float | None = setting(
         None, "The units of a 16-bit image. Unset, the camera's own.", unit="1/m", above=0
     )
+    timeout: float = setting(
+        2.0, "The node halts the robot when depth or poses stop for this long.", unit="s", above=0
+    )
+    mount_position: Point | None = setting(
+        None, "The camera's place on the body. Once set, `pose` is the body's pose.", unit="m"
+    )
+    mount_rpy: Point | None = setting(
+        None,
+        "The camera's roll, pitch and yaw on the body, as in URDF; `[0, 0, 0]` looks along x. "
+        "Once set, `pose` is the body's pose.",
+        unit="rad",
+        at_least=-6.284,
+        at_most=6.284,
+    )
 
     def __post_init__(self) -> None:
         if self.min_range and self.max_range and self.min_range >= self.max_range:
@@ -111,7 +131,7 @@ class RobotParameters:
     )
     start_clearance: float | None = setting(
         None,
-        "How far round the first pose blind space is taken as free. Unset, derived from the camera.",
+        "How far round the first pose blind space is taken as free. Unset, from the camera.",
         unit="m",
         at_least=0,
     )
@@ -124,6 +144,13 @@ class RobotParameters:
     )
     angle_tolerance: float = setting(
         0.1, "How near a view's direction counts as arrived.", unit="rad", above=0, at_most=3.15
+    )
+    goal_timeout: float = setting(
+        10.0,
+        "The node rejects a goal once the robot has come no nearer for this long, "
+        "plus twice the move's cost.",
+        unit="s",
+        above=0,
     )
 
     def __post_init__(self) -> None:
