@@ -1,0 +1,86 @@
+"""True coverage: the share of the visible surface that lies near a measured point."""
+
+from copy import copy
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+
+from active_perception_ros.arrays import Array
+from active_perception_ros.errors import InputError
+from active_perception_ros.sensing.camera import Camera
+from active_perception_ros.sensing.pose import look_at
+from active_perception_ros.sim.scene import Scene
+
+SURFACE_SAMPLES = 30_000
+
+
+class CoverageMeter:
+    """Counts the samples of a surface that frames have seen.
+
+    A sample is seen when a measured point is within `tolerance` of it, and visible if a frame from
+    any of `reference_poses` would see it. To measure one object of a larger scene, pass samples of
+    that object alone as `surface`.
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        camera: Camera,
+        reference_poses: Array,
+        tolerance: float,
+        surface: Array | None = None,
+    ) -> None:
+        self._rays = camera.pixel_rays()
+        self._tolerance = tolerance
+        self.points = scene.sample_surface(SURFACE_SAMPLES) if surface is None else surface
+        self.seen = np.zeros(len(self.points), bool)
+        for pose in reference_poses:
+            self._mark(scene.render(camera, pose), pose)
+        if not self.seen.any():
+            raise InputError("none of the surface can be seen; check the region and sensor ranges")
+        self.points = self.points[self.seen]
+        self.seen = np.zeros(len(self.points), bool)
+
+    def fresh(self) -> "CoverageMeter":
+        """A meter at zero for another run, without the cost of finding what is visible again."""
+        meter = copy(self)
+        meter.seen = np.zeros_like(self.seen)
+        return meter
+
+    @property
+    def share(self) -> float:
+        return float(self.seen.mean())
+
+    @property
+    def missed(self) -> Array:
+        return self.points[~self.seen]
+
+    def add(self, depth: Array, pose: Array, reading: Array | None = None) -> float:
+        """Counts a noise-free render from its true pose, and returns the share seen so far.
+
+        With `reading`, the noisy image, only the pixels that it did not lose count.
+        """
+        self._mark(
+            depth if reading is None else np.where(np.isfinite(reading), depth, np.nan), pose
+        )
+        return self.share
+
+    def _mark(self, depth: Array, pose: Array) -> None:
+        valid = np.isfinite(depth)
+        measured = KDTree(
+            self._rays[valid] * depth[valid, None], 32, compact_nodes=False, balanced_tree=False
+        )
+        unseen = np.flatnonzero(~self.seen)
+        in_camera = (self.points[unseen] - pose[:3, 3]) @ pose[:3, :3]
+        gaps, _ = measured.query(in_camera, distance_upper_bound=self._tolerance)
+        self.seen[unseen] = np.isfinite(gaps)
+
+
+def sphere_views(count: int, radius: float, centre: ArrayLike = (0, 0, 0)) -> Array:
+    """(count, 4, 4) poses spread evenly over a sphere, all facing its centre."""
+    z = 1 - (2 * np.arange(count) + 1) / count
+    bearing = np.pi * (3 - np.sqrt(5)) * np.arange(count)
+    level = np.sqrt(1 - z * z)
+    directions = np.column_stack([level * np.cos(bearing), level * np.sin(bearing), z])
+    return look_at(np.add(centre, radius * directions), centre)

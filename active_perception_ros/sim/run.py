@@ -1,0 +1,83 @@
+"""A closed-loop scan: the planner chooses, the robot flies there, and the scene is rendered."""
+
+from collections.abc import Callable
+from time import perf_counter
+
+import numpy as np
+
+from active_perception_ros.arrays import Array
+from active_perception_ros.planning.planner import Planner
+from active_perception_ros.sim.coverage import CoverageMeter
+from active_perception_ros.sim.noise import SensorNoise
+from active_perception_ros.sim.record import Run, Step
+from active_perception_ros.sim.scene import Scene
+
+# With a noisy pose, the planner may need a few frames to believe that the robot has arrived.
+_FRAMES_TO_ARRIVE = 5
+
+
+def run_scan(
+    planner: Planner,
+    scene: Scene,
+    start_pose: Array,
+    *,
+    noise: SensorNoise | None = None,
+    meter: CoverageMeter | None = None,
+    on_step: Callable[[Step], object] | None = None,
+    until: Callable[[Step], bool] | None = None,
+) -> Run:
+    """Runs until the planner stops, or `until` is true of a step. Frames are at views only."""
+    noise = noise or SensorNoise()
+    region = planner.parameters.region
+    steps: list[Step] = []
+    pose, path = start_pose, start_pose[None, :3, 3]
+    distance = time = 0.0
+    while True:
+        _take_view(planner, scene, pose, noise, meter)
+        began = perf_counter()
+        view = planner.next_view(elapsed=time)
+        step = Step(
+            pose,
+            path,
+            distance,
+            time,
+            decision_seconds=perf_counter() - began,
+            coverage=meter.share if meter else None,
+            estimated_coverage=planner.coverage,
+            entropy=planner.map.entropy(region.min, region.max),
+            clearance=scene.clearance(path),
+        )
+        steps.append(step)
+        if on_step:
+            on_step(step)
+        if view is None or (until and until(step)):
+            break
+        # The path starts where the planner believes the robot is; the robot, where it really is.
+        path = np.vstack([pose[:3, 3], view.path[1:-1], view.pose[:3, 3]])
+        pose = view.pose
+        distance += float(np.linalg.norm(np.diff(path, axis=0), axis=1).sum())
+        time += view.cost
+
+    return Run(
+        steps,
+        planner.stop_reason or "cut_short",
+        planner.stop_detail or "The run was ended before the planner stopped.",
+        planner.parameters,
+        planner.map,
+        missed=meter.missed if meter else None,
+    )
+
+
+def _take_view(
+    planner: Planner, scene: Scene, pose: Array, noise: SensorNoise, meter: CoverageMeter | None
+) -> None:
+    depth = scene.render(planner.camera, pose)
+    for _ in range(_FRAMES_TO_ARRIVE):
+        reading = noise.corrupt_depth(depth)
+        planner.observe(reading, noise.corrupt_pose(pose))
+        if meter:
+            meter.add(depth, pose, reading)
+        if planner.pending is None:
+            return
+    if planner.pending is not None:
+        planner.reject(planner.pending)
