@@ -41,8 +41,8 @@ class Schema:
         return {each.name: each for each in _settings(cls, "")}
 
     @classmethod
-    def from_dict(cls: type[Self], values: Mapping[str, Any]) -> Self:
-        """Checked parameters from nested or dotted names."""
+    def checked(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Some of the parameters, nested or dotted, in their own types and by dotted name."""
         settings = cls.settings()
         checked = {}
         for name, value in _flatten(values):
@@ -50,8 +50,14 @@ class Schema:
                 raise InputError(f"{name} is set twice")
             if _is_ours(name, value, settings):
                 checked[name] = settings[name].check(value)
-        missing = [name for name, each in settings.items() if each.required and name not in checked]
-        if missing:
+        return checked
+
+    @classmethod
+    def from_dict(cls: type[Self], values: Mapping[str, Any]) -> Self:
+        """Checked parameters from nested or dotted names."""
+        checked = cls.checked(values)
+        required = [name for name, each in cls.settings().items() if each.required]
+        if missing := [name for name in required if name not in checked]:
             raise InputError(f"{' and '.join(missing)} must be set")
         return _build(cls, "", checked)
 

@@ -8,6 +8,7 @@ from active_perception_ros.planning.parameters import Parameters
 
 if TYPE_CHECKING:
     from active_perception_ros.mapping.voxel_map import VoxelMap
+    from active_perception_ros.planning.view import View
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Run:
     parameters: Parameters
     voxels: "VoxelMap"
     missed: Array | None = None  # (N, 3) samples of the visible surface that were never seen
-    next_pose: Array | None = None  # where the planner would look next, if it has not stopped
+    next_view: "View | None" = None  # where the planner would look next, if it has not stopped
 
     @property
     def clearance(self) -> float | None:

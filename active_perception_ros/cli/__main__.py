@@ -1,0 +1,3 @@
+from active_perception_ros.cli.main import main
+
+raise SystemExit(main())

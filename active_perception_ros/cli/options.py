@@ -1,0 +1,57 @@
+"""Options that several commands share."""
+
+import math
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from active_perception_ros.errors import InputError
+
+
+def add_parameter_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--parameters", type=Path, metavar="FILE", help="the parameter file of an nbv_planner node"
+    )
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="one parameter, such as stop.max_views=10; may be repeated, and overrides the file",
+    )
+
+
+def given_parameters(arguments: Namespace) -> dict[str, Any]:
+    """The checked values from --parameters and --set; the command derives the rest."""
+    from active_perception_ros.planning.parameters import Parameters
+
+    values = Parameters.read_file(arguments.parameters) if arguments.parameters else {}
+    for assignment in arguments.set:
+        name, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise InputError(f"--set takes NAME=VALUE, not {assignment!r}")
+        name = name.removesuffix(":")  # ROS's own spelling is NAME:=VALUE
+        setting = Parameters.settings().get(name)
+        is_list = setting and setting.length
+        items = text.strip("[]").replace(",", " ").split()
+        values |= Parameters.checked({name: items if is_list else text})
+    if ("region.min" in values) != ("region.max" in values):
+        raise InputError("set both region.min and region.max, or neither to have them derived")
+    return values
+
+
+def number(
+    wanted: str, is_valid: Callable[[float], bool] = math.isfinite
+) -> Callable[[str], float]:
+    """An argparse type for finite numbers that pass a test."""
+
+    def parse(text: str) -> float:
+        try:
+            if math.isfinite(value := float(text)) and is_valid(value):
+                return value
+        except ValueError:
+            pass
+        raise ArgumentTypeError(f"must be {wanted}, not {text!r}")
+
+    return parse

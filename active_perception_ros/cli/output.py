@@ -1,0 +1,87 @@
+"""What every command gives back: progress, a table or JSON, and files."""
+
+import json
+import os
+from argparse import ArgumentParser
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from active_perception_ros.errors import InputError
+
+if TYPE_CHECKING:
+    from active_perception_ros.sim.record import Run
+
+MAP_NAME = "map.npz"
+REPORT_NAME = "report.html"
+
+
+def add_output_option(parser: ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=default,
+        metavar="DIR",
+        help=f"the folder for {MAP_NAME} and {REPORT_NAME} (default: {default})",
+    )
+
+
+def prepare_output(folder: Path, *inputs: str | Path | None) -> None:
+    """Refuses, before the work, a folder that cannot take the results or that holds an input."""
+    results = {(folder / name).resolve() for name in (MAP_NAME, REPORT_NAME)}
+    for given in inputs:
+        if given and Path(given).resolve() in results and Path(given).exists():
+            raise InputError(f"the results would overwrite {given}; choose another --out")
+    existing = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        raise InputError(f"{existing} is not a folder that can be written to; choose another --out")
+
+
+def write_results(run: "Run", folder: Path, title: str) -> dict[str, str]:
+    from active_perception_ros.sim.report import write_report
+
+    folder.mkdir(parents=True, exist_ok=True)
+    run.voxels.save(folder / MAP_NAME)
+    write_report(run, folder / REPORT_NAME, title)
+    return {"map": str(folder / MAP_NAME), "report": str(folder / REPORT_NAME)}
+
+
+def progress(label: str, unit: str, total: int | None = None) -> Any:
+    """A bar on stderr. In a log, where it cannot be redrawn, it is written seldom."""
+    from tqdm import tqdm
+
+    on_terminal = os.isatty(2)
+    return tqdm(
+        desc=label,
+        total=total,
+        unit=f" {unit}",
+        leave=not on_terminal,
+        delay=0 if on_terminal else 5,
+        mininterval=0.1 if on_terminal else 5,
+    )
+
+
+def show(results: Mapping[str, Any], as_json: bool) -> None:
+    """Prints results. Names end in their unit, as `distance_m` does; coverage is a share."""
+    if as_json:
+        print(json.dumps(results, indent=2, default=lambda array: array.tolist()))
+        return
+    rows = [_row(name, value) for name, value in results.items() if value is not None]
+    width = max(len(label) for label, _ in rows)
+    print("\n".join(f"{label:<{width}}  {text}" for label, text in rows))
+
+
+def _row(name: str, value: Any) -> tuple[str, str]:
+    *words, unit = name.split("_")
+    if unit not in ("m", "s", "ms"):
+        words, unit = [*words, unit], ""
+    text = f"{value:.1%}" if name.endswith("coverage") else f"{_text(value)} {unit}".rstrip()
+    return " ".join(words), text
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return " ".join(f"{item:.3f}" if isinstance(item, float) else str(item) for item in value)
+    if isinstance(value, float):
+        return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return str(value)

@@ -1,0 +1,36 @@
+"""What a set of frames is looking at, for when nobody has named a region."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from active_perception_ros.arrays import Array
+from active_perception_ros.errors import InputError
+from active_perception_ros.sensing.camera import Camera
+
+_NO_READING = (0, 65535)
+_STRAY_PERCENT = 5
+_MARGIN = 0.1
+
+
+def box_in_focus(camera: Camera, frames: Iterable[tuple[Array, Array]]) -> tuple[Array, Array]:
+    """The corners of a box round what is in the middle of (uint16 depth, pose) frames."""
+    middle = tuple(slice(side // 4, side - side // 4, 4) for side in (camera.height, camera.width))
+    rays = camera.pixel_rays()[middle]
+    clouds = []
+    for depth, pose in frames:
+        points = rays * (depth[middle] / camera.depth_scale)[..., None]
+        valid = (
+            ~np.isin(depth[middle], _NO_READING)
+            & (points[..., 2] >= camera.min_range)
+            & (np.linalg.norm(points, axis=-1) <= camera.max_range)
+        )
+        clouds.append(points[valid] @ pose[:3, :3].T + pose[:3, 3])
+    if len(cloud := np.vstack(clouds)) < 10:
+        raise InputError(
+            f"the frames show nothing from {camera.min_range:g} to {camera.max_range:g} m away; "
+            f"check depth_scale ({camera.depth_scale:g} units a metre) and sensor.max_range"
+        )
+    low, high = np.percentile(cloud, [_STRAY_PERCENT, 100 - _STRAY_PERCENT], axis=0)
+    margin = _MARGIN * (high - low).max()
+    return low - margin, high + margin

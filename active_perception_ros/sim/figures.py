@@ -1,0 +1,163 @@
+"""The report's figures."""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+from plotly import graph_objects as go
+
+from active_perception_ros.arrays import Array
+from active_perception_ros.sim.record import Run
+
+INK, MUTED, GRID = "#1c2733", "#66727f", "#e6eaee"
+BLUE, ORANGE, RED, GREEN = "#2166c2", "#e07b1a", "#d1264f", "#12925a"
+HEIGHT_COLOURS = [[0, "#39568c"], [0.5, "#35a2a6"], [1, "#c4e58b"]]
+
+# What a browser still turns smoothly; a larger map is drawn with larger cubes.
+MAX_CUBES = 60_000
+MAX_DRAWN_VIEWS = 60
+MAX_NUMBERED_VIEWS = 40
+
+_LAYOUT = {
+    "template": "none",
+    "font": {"family": "system-ui, sans-serif", "size": 12, "color": MUTED},
+    "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+}
+
+
+def scene_figure(run: Run) -> go.Figure:
+    """The map, the views and the path in 3D."""
+    region = run.parameters.region
+    # WebGL works in float32, which would crumple a map in UTM coordinates.
+    origin = np.add(region.min, region.max) / 2
+    size = float(np.linalg.norm(region.size))
+    stride = 1 + (len(run.steps) - 1) // MAX_DRAWN_VIEWS
+    poses = np.array([step.pose for step in run.steps[::stride]])
+    path = np.vstack([step.path for step in run.steps])
+
+    traces = [
+        _map_trace(run, origin),
+        _lines("region", _box_edges(region.min, region.max) - origin, "#b4bec8", 2),
+        _lines("path", [path - origin], ORANGE, 4),
+        _lines("views", _frusta(poses, 0.055 * size) - origin, BLUE, 2),
+        go.Scatter3d(
+            **_xyz(poses[:, :3, 3] - origin),
+            mode="markers+text" if len(run.steps) <= MAX_NUMBERED_VIEWS else "markers",
+            text=[str(1 + stride * index) for index in range(len(poses))],
+            textfont={"color": INK, "size": 13},
+            marker={"size": 3, "color": BLUE},
+            hovertemplate="view %{text}<extra></extra>",
+            legendgroup="views",
+            showlegend=False,
+        ),
+    ]
+    if run.missed is not None and len(run.missed):
+        marker = {"size": 2, "color": RED}
+        traces.append(
+            go.Scatter3d(
+                **_xyz(run.missed - origin),
+                name="surface missed",
+                mode="markers",
+                marker=marker,
+                hoverinfo="skip",
+            )
+        )
+    if view := run.next_view:
+        strokes = [*_frusta(view.pose[None], 0.1 * size), view.path]
+        traces.append(_lines("next view", [each - origin for each in strokes], RED, 5))
+
+    hidden = {"visible": False}
+    camera = {"eye": {"x": 0.95, "y": -0.95, "z": 0.55}}
+    scene = {"aspectmode": "data", "xaxis": hidden, "yaxis": hidden, "zaxis": hidden}
+    layout = {"scene": scene | {"camera": camera}, "margin": {"l": 0, "r": 0, "t": 28, "b": 0}}
+    return go.Figure(traces, _LAYOUT | layout)
+
+
+def has_coverage_curve(run: Run) -> bool:
+    return run.steps[0].coverage is not None or run.steps[0].estimated_coverage is not None
+
+
+def progress_figure(run: Run, along: list[float], label: str) -> go.Figure:
+    """Coverage, or entropy where coverage was not measured, against a value for each step."""
+    figure = go.Figure(layout=_LAYOUT | {"margin": {"l": 48, "r": 12, "t": 28, "b": 42}})
+    if has_coverage_curve(run):
+        curves = {
+            "true": ([step.coverage for step in run.steps], BLUE, "solid"),
+            "planner's estimate": ([step.estimated_coverage for step in run.steps], GREEN, "dot"),
+        }
+        figure.update_yaxes(range=[0, 1.04], tickformat=".0%", hoverformat=".1%")
+    else:
+        curves = {"bits a voxel": ([step.entropy for step in run.steps], BLUE, "solid")}
+        figure.update_yaxes(range=[0, 1.04], hoverformat=".3f")
+    mode = "lines+markers" if len(along) <= MAX_NUMBERED_VIEWS else "lines"
+    for name, (values, colour, dash) in curves.items():
+        if any(value is not None for value in values):
+            line = {"color": colour, "dash": dash}
+            figure.add_scatter(x=along, y=values, name=name, mode=mode, line=line)
+    figure.update_xaxes(title=label, gridcolor=GRID, zeroline=False)
+    figure.update_yaxes(gridcolor=GRID, zerolinecolor=GRID)
+    return figure.update_layout(showlegend=True, hovermode="x unified")
+
+
+def _map_trace(run: Run, origin: Array) -> go.Mesh3d:
+    """Occupied voxels in and near the region, as cubes coloured by height."""
+    side = run.voxels.resolution
+    points = run.voxels.occupied_points()
+    points = points[(abs(points - origin) <= run.parameters.region.size).all(axis=1)]
+    cells = np.floor(points / side).astype(np.int64)
+    while len(cells) > MAX_CUBES:
+        cells, side = np.unique(cells // 2, axis=0), 2 * side
+    corners, squares = _outer_faces(cells)
+    vertices = corners * side - origin
+    i, j, k = np.vstack([squares[:, [0, 1, 2]], squares[:, [0, 2, 3]]]).T.astype(np.int32)
+    return go.Mesh3d(
+        **_xyz(vertices),
+        i=i,
+        j=j,
+        k=k,
+        name=f"map ({side * 100:.3g} cm cubes)",
+        intensity=vertices[:, 2].astype(np.float32),
+        colorscale=HEIGHT_COLOURS,
+        showscale=False,
+        showlegend=True,
+        flatshading=True,
+        lighting={"ambient": 0.55, "diffuse": 0.6, "specular": 0, "facenormalsepsilon": 0},
+        hoverinfo="skip",
+    )
+
+
+def _outer_faces(cells: Array) -> tuple[Array, Array]:
+    """The corners of the cube faces that no neighbour hides, and four indices for each face."""
+    faces = []
+    for up, across, along in (np.roll(np.eye(3, dtype=int), -axis, axis=0) for axis in range(3)):
+        # A face that two cubes share comes up twice.
+        starts, counts = np.unique(np.vstack([cells, cells + up]), axis=0, return_counts=True)
+        faces.append(starts[counts == 1, None] + [0 * up, across, across + along, along])
+    corners, indices = np.unique(np.vstack(faces).reshape(-1, 3), axis=0, return_inverse=True)
+    return corners, indices.reshape(-1, 4)
+
+
+def _frusta(poses: Array, length: float) -> Array:
+    """For each pose, one stroke that draws a small pyramid opening along its line of sight."""
+    a, b, c, d = [(-0.5, -0.38, 1), (0.5, -0.38, 1), (0.5, 0.38, 1), (-0.5, 0.38, 1)]
+    eye = (0, 0, 0)
+    stroke = length * np.array([eye, a, b, eye, c, d, eye, b, c, d, a])
+    return stroke @ poses[:, :3, :3].swapaxes(1, 2) + poses[:, None, :3, 3]
+
+
+def _box_edges(low: Any, high: Any) -> Array:
+    corners = np.array(list(product(*zip(low, high, strict=True))))
+    return corners[[(at, at | bit) for at in range(8) for bit in (1, 2, 4) if not at & bit]]
+
+
+def _lines(name: str, strokes: Any, colour: str, width: int) -> go.Scatter3d:
+    pen_up = np.full((1, 3), np.nan)
+    points = np.vstack([part for stroke in strokes for part in (stroke, pen_up)])
+    line = {"color": colour, "width": width}
+    return go.Scatter3d(
+        **_xyz(points), name=name, legendgroup=name, mode="lines", line=line, hoverinfo="skip"
+    )
+
+
+def _xyz(points: Array) -> dict[str, Array]:
+    return dict(zip("xyz", points.T.astype(np.float32), strict=True))
