@@ -1,5 +1,9 @@
-"""The one error that stands for a user's mistake."""
+"""The errors that stand for a user's mistake."""
 
 
 class InputError(ValueError):
     """Bad input. The message is one line that names the cause, and nothing has been changed."""
+
+
+class FileError(InputError, OSError):
+    """A file that cannot be read or written."""

@@ -76,6 +76,11 @@ class Camera:
         left, right, top, bottom = map(math.atan, self.edges)
         return (right - left) / 2, (bottom - top) / 2
 
+    def corner_rays(self) -> Array:
+        """(4, 3) directions with z = 1, through the corners of the image."""
+        left, right, top, bottom = self.edges
+        return np.array([[left, top, 1], [right, top, 1], [right, bottom, 1], [left, bottom, 1]])
+
     def rays(self, across: int, down: int) -> Array:
         """(down, across, 3) directions with z = 1, through the centres of an even grid."""
         left, right, top, bottom = self.edges

@@ -53,7 +53,9 @@ def quaternion_of(pose: Array) -> Array:
 def upright_pose(position: ArrayLike, yaw: ArrayLike, pitch: ArrayLike) -> Array:
     """Poses with no roll. Yaw turns from x towards y, pitch is positive up, and all broadcast."""
     yaw, pitch = np.broadcast_arrays(yaw, pitch)
-    forward = np.stack([np.cos(yaw) * np.cos(pitch), np.sin(yaw) * np.cos(pitch), np.sin(pitch)], -1)
+    forward = np.stack(
+        [np.cos(yaw) * np.cos(pitch), np.sin(yaw) * np.cos(pitch), np.sin(pitch)], -1
+    )
     right = np.stack([np.sin(yaw), -np.cos(yaw), np.zeros(yaw.shape)], -1)
     pose = np.zeros((*yaw.shape, 4, 4))
     pose[..., :3, :3] = np.stack([right, np.cross(forward, right), forward], -1)

@@ -1,0 +1,17 @@
+"""Each voxel's entropy, times the chance that it is visible (Isler et al. 2016)."""
+
+from active_perception_ros.gain.base import Gain, Ray, Step
+from active_perception_ros.gain.grids import Detail
+from active_perception_ros.gain.runs import entropy_and_visibility
+from active_perception_ros.jit import inline
+
+
+@inline
+def visit(ray: Ray, step: Step, context: int) -> Ray:
+    entropy, passed = entropy_and_visibility(step)
+    return Ray(ray.earned + ray.visible * entropy, ray.visible * passed, ray.carried)
+
+
+class OcclusionAware(Gain):
+    visit = staticmethod(visit)
+    detail = Detail.FREE_CODES

@@ -1,0 +1,113 @@
+"""The native map file: a versioned `.npz` of plain arrays."""
+
+import os
+import zipfile
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+from uuid import uuid4
+
+import numpy as np
+
+from active_perception_ros.arrays import Array
+from active_perception_ros.errors import FileError, InputError
+from active_perception_ros.mapping.codes import MOST_OCCUPIED
+from active_perception_ros.mapping.store import (
+    BLOCK_VOXELS,
+    CHUNK_BLOCKS,
+    CHUNK_SIDE,
+    CONSTANT_SLOTS,
+    MAX_CHUNK,
+)
+
+FORMAT = "active_perception_ros map"
+VERSION = 1
+MAX_UNPACKED_BYTES = 8 << 30
+
+
+class StoredMap(NamedTuple):
+    settings: Array  # resolution, hit and miss
+    anchor: Array  # the voxel that chunks are counted from
+    chunks: Array
+    slots: Array
+    blocks: Array
+
+
+_LAYOUT = {
+    "settings": (np.float64, (3,)),
+    "anchor": (np.int64, (3,)),
+    "chunks": (np.int64, (3,)),
+    "slots": (np.int32, (CHUNK_BLOCKS,)),
+    "blocks": (np.uint8, (BLOCK_VOXELS,)),
+}
+
+
+def write_map(path: Path, stored: StoredMap) -> None:
+    """Whatever happens, `path` holds either the previous map or the whole new one."""
+    target = path.resolve()
+    partial = target.with_name(f".{uuid4().hex}.partial")
+    try:
+        try:
+            with partial.open("xb") as file:
+                np.savez_compressed(file, format=FORMAT, version=VERSION, **stored._asdict())
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise FileError(f"cannot save the map to {path}: {error.strerror}") from None
+
+
+def read_map(path: Path) -> StoredMap:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            if sum(member.file_size for member in archive.zip.infolist()) > MAX_UNPACKED_BYTES:
+                raise InputError(
+                    f"{path} unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB, the limit for a map"
+                )
+            if "format" not in archive or str(archive["format"]) != FORMAT:
+                raise InputError(f"{path} is not a map saved by active_perception_ros")
+            if (version := int(archive["version"])) != VERSION:
+                raise InputError(
+                    f"{path} has map format version {version}, and this release reads {VERSION}: "
+                    "upgrade active_perception_ros"
+                )
+            stored = StoredMap(*(np.asarray(archive[name]) for name in StoredMap._fields))
+    except InputError:
+        raise
+    except OSError as error:
+        raise FileError(f"cannot read the map {path}: {error.strerror or error}") from None
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        KeyError,
+        ValueError,
+        TypeError,
+        RuntimeError,
+        MemoryError,
+    ) as error:
+        raise InputError(f"{path} is truncated, damaged or not a map ({error})") from None
+    if not _is_consistent(stored):
+        raise InputError(f"{path} is damaged: its arrays do not form a map")
+    return stored
+
+
+def _is_consistent(stored: StoredMap) -> bool:
+    """Kernels do not check bounds, so nothing that they index with is taken on trust."""
+    for name, (dtype, shape) in _LAYOUT.items():
+        array = getattr(stored, name)
+        is_list = name not in ("settings", "anchor")
+        if array.dtype != dtype or array.shape[is_list:] != shape:
+            return False
+    is_mixed = stored.slots >= CONSTANT_SLOTS
+    uniform = stored.slots[~is_mixed]
+    return bool(
+        len(stored.slots) == len(stored.chunks) == len(np.unique(stored.chunks, axis=0))
+        and ((stored.chunks > -MAX_CHUNK) & (stored.chunks < MAX_CHUNK)).all()
+        and (stored.anchor % CHUNK_SIDE == 0).all()
+        and np.array_equal(stored.slots[is_mixed], CONSTANT_SLOTS + np.arange(len(stored.blocks)))
+        and ((uniform >= 0) & (uniform <= MOST_OCCUPIED)).all()
+        and stored.blocks.max(initial=0) <= MOST_OCCUPIED
+    )

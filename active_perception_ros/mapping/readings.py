@@ -1,0 +1,266 @@
+"""The first half of fusion: one pass over the pixels finds the hits and how far rays are clear."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import float32, int32, uint8, uint16, uint32, uint64
+
+from active_perception_ros.arrays import Array
+from active_perception_ros.jit import claim, inline, kernel
+from active_perception_ros.mapping.frame import Frame
+from active_perception_ros.mapping.store import BLOCK, place_in_block
+
+# Depths are kept as uint16 sixteenths of a voxel: twice as many to a vector as floats.
+DEPTH_STEPS = 16
+NO_READING = 0xFFFF
+MAX_REACH = 4000  # voxels
+
+LEVELS = 5
+STRIP = 1 << (LEVELS - 1)
+TILE = 8
+
+_REACH_BIAS = 4096
+_NO_BLOCK = -1
+
+
+class Readings(NamedTuple):
+    """Summaries of a depth image, padded to whole strips."""
+
+    nearest: Array  # (LEVELS, rows, columns): the least valid depth in each cell of 2^level pixels
+    tile_near: Array  # the least depth in each tile, or 0 if it has a hole
+    tile_far: Array  # the greatest valid depth in each tile, or 0
+
+
+class Hits(NamedTuple):
+    """A hash table of the blocks that were hit, with a bit for each voxel.
+
+    Each thread has its own, along a leading axis; `hits_of` picks one.
+    """
+
+    table: Array  # indices into `blocks`, 0 where empty
+    blocks: Array
+    places: Array  # of each entry in `table`, so that emptying it is cheap
+    masks: Array  # (entries, BLOCK) uint64; entry 0 stays zero
+    count: Array
+
+
+class Scratch(NamedTuple):
+    """One thread's working rows. Two of each, this row and the one above it."""
+
+    block: Array
+    voxel: Array
+    is_new: Array
+    columns: Array
+    column_extremes: Array
+
+
+def padded(length: int) -> int:
+    return -(-length // STRIP) * STRIP
+
+
+def make_readings(height: int, width: int) -> Readings:
+    rows, columns = padded(height), padded(width)
+    tiles = (rows // TILE, columns // TILE)
+    nearest = np.full((LEVELS, rows, columns), NO_READING, uint16)
+    return Readings(nearest, np.zeros(tiles, uint16), np.zeros(tiles, uint16))
+
+
+def make_hits(workers: int, pixels: int) -> Hits:
+    # Room for a block a pixel, but pages that are never touched cost nothing.
+    return Hits(
+        table=np.zeros((workers, 1 << (pixels + pixels // 4).bit_length()), int32),
+        blocks=np.zeros((workers, pixels + 1), int32),
+        places=np.zeros((workers, pixels + 1), uint32),
+        masks=np.zeros((workers, pixels + 1, BLOCK), uint64),
+        count=np.zeros((workers, 16), np.int64),  # a cache line or two each
+    )
+
+
+def make_scratch(width: int) -> Scratch:
+    return Scratch(
+        block=np.full((2, width + 1), _NO_BLOCK, int32),
+        voxel=np.zeros((2, width + 1), int32),
+        is_new=np.zeros(padded(width), uint8),
+        columns=np.zeros(width + 1, uint32),
+        column_extremes=np.zeros((2, padded(width)), uint16),
+    )
+
+
+@kernel
+def read_strips(
+    depth: Array,
+    scale: float32,
+    least: float32,
+    void: float32,
+    frame: Frame,
+    readings: Readings,
+    hits: Hits,
+    worker: int,
+    scratch: Scratch,
+    counter: Array,
+) -> None:
+    """A pixel counts if it is at least `least` and not `void`; `scale` turns it into voxels."""
+    while True:
+        top = claim(counter, 0) * STRIP
+        if top >= len(depth):
+            return
+        scratch.block[1, :] = _NO_BLOCK
+        for v in range(top, min(top + STRIP, len(depth))):
+            this = v & 1
+            _locate_row(
+                depth[v],
+                v,
+                scale,
+                least,
+                void,
+                frame,
+                readings.nearest[0, v],
+                scratch.block[this, 1:],
+                scratch.voxel[this, 1:],
+            )
+            _record_row(scratch, this, hits_of(hits, worker))
+        _summarise_strip(readings, top, scratch.column_extremes)
+
+
+@kernel
+def forget_hits(hits: Hits) -> None:
+    for worker in range(len(hits.table)):
+        own = hits_of(hits, worker)
+        for entry in range(1, own.count[0] + 1):
+            own.table[own.places[entry]] = 0
+        own.count[0] = 0
+
+
+@inline
+def hits_of(hits: Hits, worker: int) -> Hits:
+    return Hits(
+        hits.table[worker],
+        hits.blocks[worker],
+        hits.places[worker],
+        hits.masks[worker],
+        hits.count[worker],
+    )
+
+
+@inline
+def block_key(x: int, y: int, z: int) -> int32:
+    """Of the block that holds this voxel."""
+    x, y, z = int32(x + _REACH_BIAS), int32(y + _REACH_BIAS), int32(z + _REACH_BIAS)
+    return int32((x >> 3 & 1023) << 20 | (y >> 3 & 1023) << 10 | (z >> 3 & 1023))
+
+
+@inline
+def table_place(hits: Hits, block: int32) -> uint64:
+    """Where `block` is in the table, or would go."""
+    last = uint64(len(hits.table) - 1)
+    place = uint64(block) * uint64(0x9E3779B97F4A7C15) >> uint64(36) & last
+    while hits.table[place] != 0 and hits.blocks[uint32(hits.table[place])] != block:
+        place = place + uint64(1) & last
+    return place
+
+
+@inline
+def _locate_row(
+    depth: Array,
+    v: int,
+    scale: float32,
+    least: float32,
+    void: float32,
+    frame: Frame,
+    clear_to: Array,
+    blocks: Array,
+    voxels: Array,
+) -> None:
+    """The voxel that each pixel hits. It has no branches, so that it vectorises."""
+    down = (float32(v) + float32(0.5) - frame.cy) / frame.fy
+    per_pixel = float32(1) / frame.fx
+    first = (float32(0.5) - frame.cx) * per_pixel
+    for u in range(len(depth)):
+        reading = float32(depth[u])
+        valid = (reading >= least) & (reading != void)
+        z = reading * scale
+        across = first + float32(int32(u)) * per_pixel
+        in_range = z * z * (across * across + down * down + float32(1)) <= frame.max_range**2
+        z = z if z < frame.max_range else frame.max_range
+        steps = z * float32(DEPTH_STEPS)
+        steps = steps if steps < float32(NO_READING - 1) else float32(NO_READING - 1)
+        clear_to[u] = uint16(int32(steps if valid else float32(NO_READING)))
+        i = _voxel_along(frame, 0, across, down, z)
+        j = _voxel_along(frame, 1, across, down, z)
+        k = _voxel_along(frame, 2, across, down, z)
+        blocks[u] = block_key(i, j, k) if valid & in_range else int32(_NO_BLOCK)
+        voxels[u] = place_in_block(i, j, k)
+
+
+@inline
+def _voxel_along(frame: Frame, axis: int, across: float32, down: float32, z: float32) -> int32:
+    slope = frame.right[axis] * across + (frame.down[axis] * down + frame.forward[axis])
+    return int32(np.floor(frame.eye[axis] + slope * z))
+
+
+@inline
+def _record_row(scratch: Scratch, this: int, hits: Hits) -> None:
+    """Most pixels hit the same voxel as the one to their left or above, and are passed over."""
+    blocks, voxels = scratch.block[this], scratch.voxel[this]
+    blocks_above, voxels_above = scratch.block[1 - this], scratch.voxel[1 - this]
+    width = len(blocks) - 1
+    for u in range(width):
+        block, voxel = blocks[u + 1], voxels[u + 1]
+        unlike_left = (block != blocks[u]) | (voxel != voxels[u])
+        unlike_above = (block != blocks_above[u + 1]) | (voxel != voxels_above[u + 1])
+        scratch.is_new[u] = unlike_left & unlike_above & (block != _NO_BLOCK)
+    found = uint64(0)
+    for u in range(width):
+        scratch.columns[found] = u + 1
+        found += uint64(scratch.is_new[u])
+    last_block, entry = int32(_NO_BLOCK), uint32(0)
+    for index in range(found):
+        column = scratch.columns[index]
+        if blocks[column] != last_block:
+            last_block = blocks[column]
+            entry = _entry_for(hits, last_block)
+        voxel = uint64(voxels[column])
+        hits.masks[entry, voxel >> uint64(6)] |= uint64(1) << (voxel & uint64(63))
+
+
+@inline
+def _entry_for(hits: Hits, block: int32) -> uint32:
+    place = table_place(hits, block)
+    if hits.table[place] == 0:
+        hits.count[0] += 1
+        entry = hits.count[0]
+        hits.table[place], hits.blocks[entry], hits.places[entry] = entry, block, place
+        for word in range(BLOCK):
+            hits.masks[entry, word] = 0
+    return uint32(hits.table[place])
+
+
+@inline
+def _summarise_strip(readings: Readings, top: int, extremes: Array) -> None:
+    columns = readings.nearest.shape[2]
+    for level in range(1, LEVELS):
+        for v in range(top >> level, (top + STRIP) >> level):
+            upper, lower = (
+                readings.nearest[level - 1, 2 * v],
+                readings.nearest[level - 1, 2 * v + 1],
+            )
+            halved = readings.nearest[level, v]
+            for u in range(columns >> level):
+                halved[u] = min(
+                    min(upper[2 * u], upper[2 * u + 1]), min(lower[2 * u], lower[2 * u + 1])
+                )
+    near, far = extremes[0], extremes[1]
+    for tile_row in range(top // TILE, (top + STRIP) // TILE):
+        near[:], far[:] = NO_READING, 0
+        for v in range(tile_row * TILE, (tile_row + 1) * TILE):
+            depths = readings.nearest[0, v]
+            for u in range(columns):
+                depth = uint16(0) if depths[u] == NO_READING else depths[u]
+                near[u], far[u] = min(near[u], depth), max(far[u], depth)
+        for tile in range(columns // TILE):
+            nearest, farthest = uint16(NO_READING), uint16(0)
+            for u in range(TILE):
+                nearest = min(nearest, near[tile * TILE + u])
+                farthest = max(farthest, far[tile * TILE + u])
+            readings.tile_near[tile_row, tile] = nearest
+            readings.tile_far[tile_row, tile] = farthest
