@@ -1,0 +1,16 @@
+"""The count of what was thrown away, and why."""
+
+from collections import Counter
+from collections.abc import Callable
+
+
+class Drops:
+    """`on_drop` is given each drop's cause and a sentence about it."""
+
+    def __init__(self, on_drop: Callable[[str, str], None] = lambda cause, reason: None) -> None:
+        self.counts: Counter[str] = Counter()
+        self._on_drop = on_drop
+
+    def add(self, cause: str, reason: str) -> None:
+        self.counts[cause] += 1
+        self._on_drop(cause, reason)
