@@ -8,6 +8,9 @@ ifdef ROS_DISTRO
 PYTHON ?= /usr/bin/python3
 VENV_FLAGS := --system-site-packages
 ROS :=
+ifneq ($(wildcard $(VENV)/.has-ros),)
+$(error $(VENV) holds the ROS wheels, which clash with the sourced ROS; delete it and try again)
+endif
 else
 PYTHON ?= python3
 ROS := $(VENV)/.has-ros
@@ -28,7 +31,7 @@ lint: $(VENV)/.has-lint $(ROS)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 docs: $(VENV)/.has-package
 	$(BIN)/python -m active_perception_ros.cli.reference > docs/parameters.md

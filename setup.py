@@ -38,6 +38,7 @@ setup(
         "ros": ["ros-jazzy-rclpy[fastrtps]==7.1.6", "ros-jazzy-common-interfaces==5.3.6"],
         "bench": ["pyoctomap"],
         "test": ["hypothesis", "playwright", "pyoctomap", "pytest", "pytest-xdist"],
+        "colcon": ["colcon-common-extensions"],
         "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],
     },
     entry_points={

@@ -4,6 +4,7 @@ import json
 import os
 from argparse import ArgumentParser
 from collections.abc import Mapping
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,7 +28,9 @@ def add_output_option(parser: ArgumentParser, default: str) -> None:
 
 
 def prepare_output(folder: Path, *inputs: str | Path | None) -> None:
-    """Refuses, before the work, a folder that cannot take the results or that holds an input."""
+    """Refuses, before the work, if the results could not be written or would replace an input."""
+    if not find_spec("plotly"):
+        raise InputError("the report needs plotly: `apt install python3-plotly`, or use pip")
     results = {(folder / name).resolve() for name in (MAP_NAME, REPORT_NAME)}
     for given in inputs:
         if given and Path(given).resolve() in results and Path(given).exists():

@@ -77,18 +77,15 @@ def run(arguments: Namespace) -> int:
 
 
 def _region_in_focus(recording: "Recording", given: dict[str, Any]) -> dict[str, Any]:
+    from active_perception_ros.planning.parameters import SensorParameters
     from active_perception_ros.sensing.focus import box_in_focus
 
-    overrides = {
-        name.removeprefix("sensor."): value
-        for name, value in given.items()
-        if name.startswith("sensor.") and value is not None and hasattr(recording.camera, name[7:])
+    sensor = {
+        name.removeprefix("sensor."): given[name] for name in given if name.startswith("sensor.")
     }
+    camera = SensorParameters(**sensor).applied_to(recording.camera)
     frames = recording.frames[:: 1 + len(recording.frames) // FRAMES_FOR_REGION]
-    low, high = box_in_focus(
-        replace(recording.camera, **overrides),
-        ((recording.depth(frame), frame.pose) for frame in frames),
-    )
+    low, high = box_in_focus(camera, ((recording.depth(frame), frame.pose) for frame in frames))
     return {"region.min": low, "region.max": high}
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("mesh", type=Path, metavar="MESH", help="a PLY, STL, OBJ, OFF or glTF file")
+    parser.add_argument("mesh", type=Path, metavar="MESH", help="a PLY, STL, OBJ or OFF file")
     parser.add_argument(
         "--size",
         type=options.number("from 0.001 to 10000 m", lambda size: 1e-3 <= size <= 1e4),

@@ -1,11 +1,12 @@
 """Every parameter of the planner. The node's declarations and docs/parameters.md come from here."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from active_perception_ros.errors import InputError
 from active_perception_ros.planning.schema import REQUIRED, Schema, setting
 from active_perception_ros.registry import GAINS, ROBOTS, STRATEGIES
+from active_perception_ros.sensing.camera import Camera
 
 Point = tuple[float, float, float]
 
@@ -25,7 +26,7 @@ class MapParameters:
     )
     file: str = setting(
         "",
-        "Where the map is saved, by `~/save_map` and on exit. If it exists, the run goes on from it.",
+        "Where `~/save_map` and exiting save the map. If it exists, the run goes on from it.",
         is_path=True,
         live=True,
     )
@@ -99,6 +100,11 @@ class SensorParameters:
                 f"sensor.min_range ({self.min_range:g}) must be below "
                 f"sensor.max_range ({self.max_range:g})"
             )
+
+    def applied_to(self, camera: Camera) -> Camera:
+        """`camera` with the ranges and scale that are set here."""
+        values = {name: getattr(self, name) for name in ("min_range", "max_range", "depth_scale")}
+        return replace(camera, **{name: at for name, at in values.items() if at is not None})
 
 
 @dataclass(frozen=True)

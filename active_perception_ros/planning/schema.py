@@ -3,9 +3,9 @@
 A field made with `setting` is a parameter, and a field that is itself a dataclass is a group.
 """
 
+import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, field, fields, is_dataclass
-from functools import cache
 from operator import attrgetter
 from os.path import expanduser
 from pathlib import Path
@@ -23,6 +23,7 @@ REQUIRED = MISSING
 
 # Every node has these, and ROS itself reads them.
 _BUILT_INTO_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides")
+_log = logging.getLogger(__name__)
 
 
 def setting(default: Any, help: str, **details: Any) -> Any:
@@ -79,6 +80,7 @@ class Schema:
         values = {}
         for entry in read_parameter_file(path, node or cls.NODE):
             if entry.is_shared and not _resembles_ours(entry.name, settings):
+                _log.warning("%s, line %d: %s has no %r", path, entry.line, cls.NODE, entry.name)
                 continue
             with located(path, entry.line):
                 if _is_ours(entry.name, entry.value, settings):
@@ -97,21 +99,18 @@ class Schema:
         return self.from_dict(self.to_dict() | dict(_flatten(changes)))
 
 
-@cache
-def _settings(group: Any, prefix: str) -> tuple[Setting, ...]:
-    found: list[Setting] = []
+def _settings(group: Any, prefix: str) -> Iterator[Setting]:
     hints = get_type_hints(group)
     for member in fields(group):
         name, hint = prefix + member.name, hints[member.name]
         if is_dataclass(hint):
-            found += _settings(hint, f"{name}.")
+            yield from _settings(hint, f"{name}.")
             continue
         if isinstance(hint, UnionType):  # `X | None`
             hint = get_args(hint)[0]
         items = get_args(hint)
         kind = items[0] if items else hint
-        found.append(Setting(name, kind, len(items) or None, member.default, **member.metadata))
-    return tuple(found)
+        yield Setting(name, kind, len(items) or None, member.default, **member.metadata)
 
 
 def _build(group: Any, prefix: str, values: dict[str, Any]) -> Any:
@@ -150,5 +149,5 @@ def _is_ours(name: str, value: object, settings: dict[str, Setting]) -> bool:
 
 
 def _resembles_ours(name: str, settings: dict[str, Setting]) -> bool:
-    groups = {valid.partition(".")[0] for valid in settings}
+    groups = {valid.partition(".")[0] for valid in (*settings, *_BUILT_INTO_ROS)}
     return bool(nearest(name.partition(".")[0], groups, 0.8) or nearest(name, settings, 0.7))

@@ -1,6 +1,7 @@
 """Text files with a pose a line, such as lists of views and TUM trajectories."""
 
 import re
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -14,22 +15,25 @@ POSE_COLUMNS = ("x", "y", "z", "qx", "qy", "qz", "qw")
 
 _MAX_LINE_BYTES = 400
 _REMARK = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
-_COLUMN = re.compile(r"(?P<prefix>.*)(?P<axis>[xyzw])")
+_COLUMN = re.compile(r"(?P<prefix>[tpqor]?|pos|rot|quat|.*[._])(?P<axis>[xyzw])")
 _ROTATION = re.compile(r"^[qor]|quat|orient|rot")
 
 
 def read_pose_table(path: Path, max_rows: int, stamped: bool = False) -> tuple[Array, Array]:
     """(N,) stamps, which are empty unless `stamped`, and (N, 4, 4) poses.
 
-    A header, commented out or not, may put the columns in another order.
+    A header, commented out or not, may put the columns in another order. One that is not a
+    comment may also add columns, which are skipped.
     """
     columns = ["timestamp"] * stamped + list(POSE_COLUMNS)
     order = columns
     rows: list[list[float]] = []
     for index, line in enumerate(read_text(path, max_rows * _MAX_LINE_BYTES).splitlines()):
-        if not rows and sorted(header := _column_names(line)) == sorted(columns):
-            order = header
-        elif fields := fields_of(line):
+        fields = fields_of(line)
+        header = [] if rows else _column_names(line)
+        if sorted(ours := [name for name in header if name in columns]) == sorted(columns):
+            order = header if fields else ours  # a comment's other words are not columns
+        elif fields:
             with located(path, index + 1):
                 if len(rows) == max_rows:
                     raise InputError(f"too many poses: the limit is {max_rows:,}")
@@ -57,14 +61,14 @@ def _column_names(line: str) -> list[str]:
 
 
 def _row(fields: list[str], order: list[str], columns: list[str]) -> list[float]:
-    expected = f"expected the {len(order)} numbers `{' '.join(order)}`"
+    expected = f"expected `{' '.join(order)}`"
     if len(fields) != len(order):
-        raise InputError(f"{expected}, with decimal points, but found {len(fields)} values")
+        found = textwrap.shorten(" | ".join(fields[:20]), 80)
+        raise InputError(f"{expected}, {len(order)} values, but found {len(fields)}: {found!r}")
     try:
-        values = dict(zip(order, map(number, fields), strict=True))
+        row = [number(fields[order.index(name)]) for name in columns]
     except InputError as error:
         raise InputError(f"{expected}, but {error}") from None
-    row = [values[name] for name in columns]
     if not 1e-6 < max(map(abs, row[-4:])) < 1e12:
         raise InputError("the quaternion is zero or huge; no rotation is 0 0 0 1")
     return row

@@ -9,6 +9,8 @@ from pathlib import Path
 from active_perception_ros.errors import InputError
 
 _SEPARATOR = re.compile(r"\s*[,;]\s*|\s+")
+# A spreadsheet's error cells, such as #N/A and #REF!, must not hide the rest of their row.
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?][,;\t])")
 
 
 def read_text(path: Path, max_bytes: int) -> str:
@@ -36,7 +38,7 @@ def located(path: Path, line: int | None = None) -> Iterator[None]:
 
 def fields_of(line: str) -> list[str]:
     """The values on a line, between spaces, tabs, commas or semicolons, up to any # comment."""
-    content = line.partition("#")[0].replace('"', "").strip().rstrip(",; \t")
+    content = _COMMENT.split(line, 1)[0].replace('"', "").strip().rstrip(",; \t")
     return _SEPARATOR.split(content) if content else []
 
 

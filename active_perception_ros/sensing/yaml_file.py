@@ -31,7 +31,7 @@ def read_yaml(path: Path) -> list[Leaf]:
     try:
         root = yaml.compose(text, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
-        with located(path, error.problem_mark and error.problem_mark.line + 1):
+        with located(path, error.problem_mark.line + 1 if error.problem_mark else None):
             cause = ", ".join(filter(None, [error.context, error.problem]))
             raise InputError(f"not valid YAML: {cause}") from None
     except yaml.YAMLError:

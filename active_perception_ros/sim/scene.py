@@ -1,5 +1,8 @@
 """The ground truth: a mesh that renders depth images and measures distances."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
 from types import ModuleType
@@ -14,7 +17,7 @@ from active_perception_ros.sensing.camera import Camera
 from active_perception_ros.sensing.text_file import located
 from active_perception_ros.sim.mesh import Mesh
 
-MESH_FORMATS = (".ply", ".stl", ".obj", ".off", ".glb", ".gltf")
+MESH_FORMATS = (".ply", ".stl", ".obj", ".off")
 MAX_FILE_BYTES = 1_000_000_000
 
 
@@ -131,18 +134,35 @@ def _read_mesh(path: Path) -> Mesh:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"too large: the limit is {MAX_FILE_BYTES // 10**6} MB; decimate it")
     open3d = _open3d()
-    with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):
-        mesh = open3d.io.read_triangle_mesh(str(path))
-    return _checked_mesh(mesh.vertices, mesh.triangles)
+    quiet = open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error)
+    try:
+        with quiet, _no_stderr():
+            # Not `open3d.io`, which drops quads and hands back part of a damaged file.
+            mesh = open3d.t.io.read_triangle_mesh(str(path))
+        vertices, triangles = mesh.vertex["positions"], mesh.triangle["indices"]
+    except (LookupError, RuntimeError):
+        raise InputError("no triangles: is it a point cloud, or a damaged file?") from None
+    return _checked_mesh(vertices.numpy(), triangles.numpy())
+
+
+@contextmanager
+def _no_stderr() -> Iterator[None]:
+    """Silences the PLY reader, which is written in C and ignores Open3D's verbosity."""
+    original = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)
 
 
 def _checked_mesh(vertices: ArrayLike, triangles: ArrayLike) -> Mesh:
     """The mesh without the vertices that no triangle uses."""
-    if not np.size(triangles):
-        raise InputError("no triangles: is it a point cloud, or a damaged file?")
     points = finite_array(vertices, (None, 3), "the vertices")
     indices = finite_array(triangles, (None, 3), "the triangles").astype(np.int64)
-    if indices.min() < 0 or indices.max() >= len(points):
+    if ((indices < 0) | (indices >= len(points))).any():
         raise InputError("a triangle names a vertex that the mesh does not have")
     if not _areas(points[indices]).any():
         raise InputError("the mesh has no area")

@@ -1,0 +1,72 @@
+import subprocess
+import sys
+
+import pytest
+
+from active_perception_ros.cli import simulate
+from active_perception_ros.cli.main import COMMANDS, main
+from active_perception_ros.cli.output import show
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS])
+def test_help_imports_nothing_heavy(command):
+    words = ["-X", "importtime", "-m", "active_perception_ros.cli", *command.split(), "--help"]
+
+    result = subprocess.run([sys.executable, *words], capture_output=True, text=True, check=True)
+
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert f"usage: active-perception {command}" in result.stdout
+    assert "argparse" in imported
+    assert not imported & {"numpy", "numba", "open3d", "plotly", "rclpy"}
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("simulat", "invalid choice: 'simulat'"),
+        ("simulate", "required: MESH; see `active-perception simulate --help`"),
+        ("simulate absent.ply", "there is no mesh file at absent.ply"),
+        ("simulate a.ply --size 0", "--size: must be from 0.001"),
+        ("simulate a.ply --start 0 0 nan", "--start: must be a position"),
+        ("simulate a.ply --parameters absent.yaml", "cannot read absent.yaml"),
+        ("simulate a.ply --set robot.radius", "--set takes NAME=VALUE"),
+        ("simulate a.ply --set robot.raduis=1", "did you mean robot.radius?"),
+        ("simulate a.ply --set region.min=0,0,0", "set both region.min and region.max"),
+        ("simulate a.ply --out taken/below", "taken is not a folder"),
+        ("replay absent", "there is no folder at absent"),
+        ("replay .", "cannot read camera.yaml"),
+        ("replay . --out . --set map.file=map.npz", "would overwrite map.npz"),
+    ],
+)
+def test_a_mistake_is_one_line_and_changes_nothing(words, message, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    for name in ("taken", "map.npz"):
+        (tmp_path / name).write_text("mine")
+
+    assert main(words.split()) == 2
+
+    printed, complaint = capfd.readouterr()
+    assert message in complaint
+    assert (printed, complaint.count("\n")) == ("", 1)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine", "mine"]
+
+
+def test_ctrl_c_is_not_a_crash(monkeypatch, capsys):
+    def interrupted(arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(simulate, "run", interrupted)
+
+    assert main(["simulate", "a.ply"]) == 130
+    assert capsys.readouterr().err == "active-perception: interrupted\n"
+
+
+def test_the_table_gives_units_and_shares(capsys):
+    show(
+        {"coverage": 0.98765, "distance_m": 4.321, "region_min_m": (0.0, 1.5), "gain": None}, False
+    )
+
+    assert (
+        capsys.readouterr().out
+        == "coverage    98.8%\ndistance    4.32 m\nregion min  0.000 1.500 m\n"
+    )
