@@ -67,7 +67,7 @@ def scene_figure(run: Run) -> go.Figure:
         traces.append(_lines("next view", [each - origin for each in strokes], RED, 5))
 
     hidden = {"visible": False}
-    camera = {"eye": {"x": 0.95, "y": -0.95, "z": 0.55}}
+    camera = {"eye": {"x": 0.4, "y": -1.25, "z": 0.5}}
     scene = {"aspectmode": "data", "xaxis": hidden, "yaxis": hidden, "zaxis": hidden}
     layout = {"scene": scene | {"camera": camera}, "margin": {"l": 0, "r": 0, "t": 28, "b": 0}}
     return go.Figure(traces, _LAYOUT | layout)
