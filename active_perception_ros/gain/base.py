@@ -9,7 +9,16 @@ from numpy import float32, int32
 
 from active_perception_ros.arrays import Array
 from active_perception_ros.gain.grids import NO_BLOCKERS, Detail, blocker_grid, map_grid
-from active_perception_ros.gain.walk import LANES, PACKET, Box, Grid, advance, enter, make_box
+from active_perception_ros.gain.walk import (
+    LANES,
+    PACKET,
+    Box,
+    Grid,
+    advance,
+    enter,
+    make_box,
+    stop_at_blockers,
+)
 from active_perception_ros.jit import claim, inline, kernel
 from active_perception_ros.mapping.codes import EVEN
 from active_perception_ros.mapping.window import Window
@@ -50,19 +59,25 @@ class Gain:
     visit: ClassVar[Callable[[Ray, Step, Any], Ray]]  # an `@inline` function, as a staticmethod
     detail: ClassVar[Detail] = Detail.NONE
 
-    def __init__(self, window: Window, region: tuple[Array, Array] | None) -> None:
-        self.window, self.region = window, region
+    def __init__(
+        self,
+        window: Window,
+        region: tuple[Array, Array] | None,
+        camera: Camera,
+        rays: tuple[int, int],
+    ) -> None:
+        self.window, self.region, self.camera, self.rays = window, region, camera, rays
 
     def context(self) -> Any:
         """Passed to every `visit`: numbers, arrays, or a tuple of them."""
         return 0
 
-    def total(self, earned: Array, carried: Array, rays: int) -> Array:
+    def total(self, earned: Array, carried: Array) -> Array:
         """Each view's score, from the sums over its rays."""
         return earned
 
-    def score(self, camera: Camera, poses: Array, rays: tuple[int, int]) -> Array:
-        window, region = self.window, self.region
+    def score(self, poses: Array) -> Array:
+        window, region, camera = self.window, self.region, self.camera
         grid, context = map_grid(window, self.detail), self.context()
         box, blockers = (
             (make_box(*region), blocker_grid(window, *region))
@@ -71,7 +86,7 @@ class Gain:
         )
         views = poses[:, :3].copy()
         views[:, :, 3] = window.to_voxels(poses[:, :3, 3])
-        views, fan = views.astype(float32), _fan(camera, rays)
+        views, fan = views.astype(float32), _fan(camera, self.rays)
         length = float32(camera.max_range / window.resolution)
         sums, counter = np.zeros((len(poses), 2)), np.zeros(1, np.int64)
         score_views = _scoring_kernel(type(self).visit)
@@ -81,7 +96,7 @@ class Gain:
             ),
             min(thread_count(), len(poses)),
         )
-        return self.total(sums[:, 0], sums[:, 1], rays[0] * rays[1])
+        return self.total(sums[:, 0], sums[:, 1])
 
 
 @lru_cache(maxsize=8)
@@ -125,9 +140,11 @@ def _scoring_kernel(visit: Callable[[Ray, Step, Any], Ray]) -> Callable[..., Non
             if index >= len(views):
                 return
             view, earned, carried = views[index], 0.0, 0.0
+            eye = view[0, 3], view[1, 3], view[2, 3]
             for tile in fan:
                 _aim(rays, view, tile, length)
-                enter(rays, (view[0, 3], view[1, 3], view[2, 3]), box, blockers)
+                stop_at_blockers(rays, eye, box, blockers)
+                enter(rays, eye, box)
                 while advance(rays, grid):
                     for lane in range(LANES):
                         _keep(rays, lane, visit(_ray(rays, lane), _step(rays, lane, tile), context))

@@ -38,7 +38,7 @@ def score_views(
     ):
         low, high = positions[group].min(axis=0), positions[group].max(axis=0)
         with voxels.reading(low - camera.max_range, high + camera.max_range) as window:
-            scores[group] = kind(window, None).score(camera, poses[group], rays)
+            scores[group] = kind(window, None, camera, rays).score(poses[group])
     return scores
 
 

@@ -70,28 +70,31 @@ def make_box(low: Array, high: Array) -> Box:
 
 
 @inline
-def enter(rays: Array, eye: Vector, box: Box, blockers: Grid) -> None:
-    """Start the rays where they enter `box`, unless something in `blockers` stops them first.
+def stop_at_blockers(rays: Array, eye: Vector, box: Box, blockers: Grid) -> None:
+    """Zero the length of each ray that meets an occupied voxel on its way to `box`.
 
-    A `blockers` with no blocks stops nothing.
+    `blockers` may have no blocks, which saves the walk.
     """
+    if blockers.table.size == 0:
+        return
+    _clip(rays, eye, box)
+    for lane in range(LANES):
+        rays["end"][lane] = _smaller(rays["distance"][lane], rays["length"][lane])
+        rays["alive"][lane] = rays["end"][lane] > 0
     for axis in range(3):
-        _mirror(rays, axis, eye[axis])
-    if blockers.table.size > 0:
-        _clip(rays, box)
         for lane in range(LANES):
-            rays["end"][lane] = rays["distance"][lane]
-            rays["alive"][lane] &= rays["distance"][lane] > 0
-            rays["distance"][lane] = 0
-        for axis in range(3):
-            for lane in range(LANES):
-                rays["next"][axis, lane] = int32(np.floor(eye[axis])) ^ rays["mirror"][axis, lane]
-        while advance(rays, blockers):
-            for lane in range(LANES):
-                blocked = (rays["code"][lane] > EVEN) & ~_is_inside(rays, lane, box)
-                rays["length"][lane] = float32(0) if blocked else rays["length"][lane]
-                rays["alive"][lane] &= not blocked
-    _clip(rays, box)
+            rays["next"][axis, lane] = int32(np.floor(eye[axis])) ^ rays["mirror"][axis, lane]
+    while advance(rays, blockers):
+        for lane in range(LANES):
+            blocked = (rays["code"][lane] > EVEN) & ~_is_inside(rays, lane, box)
+            rays["length"][lane] = float32(0) if blocked else rays["length"][lane]
+            rays["alive"][lane] &= not blocked
+
+
+@inline
+def enter(rays: Array, eye: Vector, box: Box) -> None:
+    """Ready the rays to walk the part of their length that is inside `box`."""
+    _clip(rays, eye, box)
     for axis in range(3):
         for lane in range(LANES):
             along = eye[axis] + rays["distance"][lane] * rays["direction"][axis, lane]
@@ -129,11 +132,12 @@ def _mirror(rays: Array, axis: int, eye: float32) -> None:
 
 
 @inline
-def _clip(rays: Array, box: Box) -> None:
+def _clip(rays: Array, eye: Vector, box: Box) -> None:
     """Set `distance` and `end` to the part of each ray that is inside `box`."""
     for lane in range(LANES):
         rays["distance"][lane], rays["end"][lane] = 0, rays["length"][lane]
     for axis in range(3):
+        _mirror(rays, axis, eye[axis])
         low, high = box.low[axis], box.high[axis]
         for lane in range(LANES):
             near, far = (-high, -low) if rays["mirror"][axis, lane] else (low, high)

@@ -7,9 +7,9 @@ the image, in range, and nearer than every valid reading in a cell of about half
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy import float32, int16, int32, uint8, uint16, uint32, uint64
 
-from numba.cpython.unsafe.numbers import trailing_zeros
 from active_perception_ros.arrays import Array
 from active_perception_ros.jit import claim, inline, kernel
 from active_perception_ros.mapping.codes import EVEN, MOST_FREE, MOST_OCCUPIED, UNKNOWN

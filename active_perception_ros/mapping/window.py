@@ -58,6 +58,12 @@ class Window:
         _copy_codes(self.table, self.pool, *first.tolist(), codes)
         return codes
 
+    def surface_bounds(self) -> tuple[Array, ...]:
+        """The two corners of the box of voxels round all that are occupied; none if none are."""
+        if len(self.occupied) == 0:
+            return ()
+        return self.occupied.min(axis=0), self.occupied.max(axis=0) + 1
+
     @cached_property
     def occupied(self) -> Array:
         """(N, 3) voxels, counted from the window's corner."""

@@ -1,0 +1,286 @@
+"""Whether a ball can move along a line without nearing a surface, or space that may hold one."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from active_perception_ros.arrays import Array
+from active_perception_ros.jit import claim, inline, kernel
+from active_perception_ros.mapping.codes import EVEN, UNKNOWN
+from active_perception_ros.mapping.store import BLOCK, BLOCK_VOXELS
+from active_perception_ros.mapping.window import Window, block_along
+from active_perception_ros.parallel import share_out, thread_count
+
+Point = tuple[float, float, float]
+
+HALF_DIAGONAL = 0.87
+# Voxels, from the ball to the centre of an obstacle's voxel. A surface may lie anywhere in that
+# voxel, and may reach a little way into a neighbour whose centre was seen to be free.
+MARGIN = 1.5
+
+
+class Start(NamedTuple):
+    """The unseen space round a robot's first place that it must take to be free, or never leave.
+
+    That is its own volume, and what is too steeply above or below for it to see on its way out:
+    at most `slope` metres up for each metre along, and out to `reach`.
+    """
+
+    position: Array
+    slope: float
+    reach: float
+
+
+class _Rules(NamedTuple):
+    """In the window's voxels."""
+
+    radius: float
+    doubted: Array  # (boxes, 2, 3): where unseen space is an obstacle
+    bounds: Array  # (2, 3): round every obstacle
+    robot: Point
+    start: Point
+    slope: float
+    reach: float
+
+
+class FreeSpace:
+    """For a ball of `radius` that is now at `robot`.
+
+    Unseen space is an obstacle inside the `doubted` boxes, (N, 2, 3), which may be infinite.
+    """
+
+    def __init__(
+        self, window: Window, radius: float, doubted: Array, robot: Array, start: Start
+    ) -> None:
+        self.window = window
+        self.clearance = radius + MARGIN * window.resolution
+        doubted = window.to_voxels(doubted).clip(-1e9, 1e9) + [[-0.5], [0.5]]
+        corners = np.vstack([doubted.reshape(-1, 3), *window.surface_bounds()])
+        self._rules = _Rules(
+            radius / window.resolution,
+            doubted,
+            np.array([corners.min(axis=0), corners.max(axis=0)]),
+            tuple(window.to_voxels(robot).tolist()),
+            tuple(window.to_voxels(start.position).tolist()),
+            start.slope,
+            start.reach / window.resolution,
+        )
+
+    def are_clear(self, starts: Array, ends: Array) -> Array:
+        """Which of the lines between (N, 3) points are. A line from the robot may leave an obstacle behind."""
+        lines = self._lines(starts, ends)
+        clear, counter = np.zeros(len(lines), np.bool_), np.zeros(1, np.int64)
+        window = self.window
+        share_out(
+            lambda _: _check(
+                window.table,
+                window.pool,
+                window.extremes,
+                self._rules,
+                lines,
+                clear,
+                np.empty((1, 3)),
+                counter,
+            ),
+            min(thread_count(), 1 + len(lines) // 100),
+        )
+        return clear
+
+    def obstacles(self, start: Array, end: Array, most: int) -> Array:
+        """The centres of up to `most` voxels that are in a line's way, the earlier ones first."""
+        found, window = np.full((most, 3), np.nan), self.window
+        _check(
+            window.table,
+            window.pool,
+            window.extremes,
+            self._rules,
+            self._lines(start, end),
+            np.zeros(1, np.bool_),
+            found,
+            np.zeros(1, np.int64),
+        )
+        return window.to_points(found[~np.isnan(found[:, 0])])
+
+    def _lines(self, starts: Array, ends: Array) -> Array:
+        return np.ascontiguousarray(
+            self.window.to_voxels(
+                np.stack(np.broadcast_arrays(starts, ends), axis=-2).reshape(-1, 2, 3)
+            )
+        )
+
+
+@kernel
+def _check(
+    table: Array,
+    pool: Array,
+    extremes: Array,
+    rules: _Rules,
+    lines: Array,
+    clear: Array,
+    found: Array,
+    counter: Array,
+) -> None:
+    """Each line's search ends once it has filled `found`."""
+    while True:
+        index = claim(counter, 0)
+        if index >= len(lines):
+            return
+        start, end = _point(lines[index, 0]), _point(lines[index, 1])
+        clear[index] = _search(table, pool, extremes, rules, start, _minus(end, start), found) == 0
+
+
+@inline
+def _search(
+    table: Array,
+    pool: Array,
+    extremes: Array,
+    rules: _Rules,
+    start: Point,
+    along: Point,
+    found: Array,
+) -> int:
+    """Goes through the blocks near the line, a slab at a time along its longest axis."""
+    reach = rules.radius + MARGIN
+    major = (
+        0
+        if abs(along[0]) >= max(abs(along[1]), abs(along[2]))
+        else 1
+        if abs(along[1]) >= abs(along[2])
+        else 2
+    )
+    second, third = (major + 1) % 3, (major + 2) % 3
+    slabs, count = _blocks_near(rules, start, along, major, 0.0, 1.0), 0
+    for passed in range(slabs[1] - slabs[0]):
+        slab = slabs[0] + passed if along[major] >= 0 else slabs[1] - 1 - passed
+        early, late = 0.0, 1.0
+        if along[major] != 0:
+            early = min(max((slab * BLOCK - reach - start[major]) / along[major], 0.0), 1.0)
+            late = min(max(((slab + 1) * BLOCK + reach - start[major]) / along[major], 0.0), 1.0)
+        rows, columns = (
+            _blocks_near(rules, start, along, second, early, late),
+            _blocks_near(rules, start, along, third, early, late),
+        )
+        for row in range(rows[0], rows[1]):
+            for column in range(columns[0], columns[1]):
+                block = (
+                    (slab, row, column)
+                    if major == 0
+                    else (column, slab, row)
+                    if major == 1
+                    else (row, column, slab)
+                )
+                x, y, z = block[0] * BLOCK, block[1] * BLOCK, block[2] * BLOCK
+                slot = table[
+                    block_along(table, 0, x), block_along(table, 1, y), block_along(table, 2, z)
+                ]
+                if extremes[slot, 1] <= EVEN and extremes[slot, 0] != UNKNOWN:
+                    continue
+                centre = (x + BLOCK / 2, y + BLOCK / 2, z + BLOCK / 2)
+                if extremes[slot, 1] <= EVEN and not _is_doubted(rules, centre, BLOCK / 2):
+                    continue
+                if _gap_squared(start, along, centre) < (reach + HALF_DIAGONAL * (BLOCK - 1)) ** 2:
+                    count = _search_block(pool[slot], (x, y, z), rules, start, along, found, count)
+                    if count == len(found):
+                        return count
+    return count
+
+
+@inline
+def _search_block(
+    codes: Array,
+    corner: tuple[int, int, int],
+    rules: _Rules,
+    start: Point,
+    along: Point,
+    found: Array,
+    count: int,
+) -> int:
+    leaves_robot = start == rules.robot
+    for voxel in range(BLOCK_VOXELS):
+        if UNKNOWN < codes[voxel] <= EVEN:
+            continue
+        centre = (
+            corner[0] + (voxel >> 6) + 0.5,
+            corner[1] + (voxel >> 3 & 7) + 0.5,
+            corner[2] + (voxel & 7) + 0.5,
+        )
+        if _gap_squared(start, along, centre) >= (rules.radius + MARGIN) ** 2:
+            continue
+        if leaves_robot and _dot(_minus(centre, start), along) <= 0:
+            continue
+        if codes[voxel] == UNKNOWN and (
+            not _is_doubted(rules, centre, 0.0) or _is_assumed_free(rules, centre)
+        ):
+            continue
+        found[count, 0], found[count, 1], found[count, 2] = centre
+        count += 1
+        if count == len(found):
+            break
+    return count
+
+
+@inline
+def _blocks_near(
+    rules: _Rules, start: Point, along: Point, axis: int, early: float, late: float
+) -> tuple[int, int]:
+    """Along one axis, for the part of the line between two fractions of its length."""
+    a, b, reach = (
+        start[axis] + early * along[axis],
+        start[axis] + late * along[axis],
+        rules.radius + MARGIN,
+    )
+    low, high = (
+        max(min(a, b) - reach, rules.bounds[0, axis]),
+        min(max(a, b) + reach, rules.bounds[1, axis]),
+    )
+    return int(np.floor(low / BLOCK)), int(np.floor(high / BLOCK)) + 1
+
+
+@inline
+def _is_doubted(rules: _Rules, centre: Point, half_side: float) -> bool:
+    for box in rules.doubted:
+        inside = True
+        for axis in range(3):
+            inside &= box[0, axis] - half_side < centre[axis] < box[1, axis] + half_side
+        if inside:
+            return True
+    return False
+
+
+@inline
+def _is_assumed_free(rules: _Rules, centre: Point) -> bool:
+    from_robot, (x, y, z) = _minus(centre, rules.robot), _minus(centre, rules.start)
+    if (
+        min(_dot(from_robot, from_robot), x * x + y * y + z * z)
+        <= (rules.radius + HALF_DIAGONAL) ** 2
+    ):
+        return True
+    level = np.sqrt(x * x + y * y)
+    return (
+        level <= rules.reach
+        and level * rules.slope <= abs(z) + HALF_DIAGONAL
+        and abs(z) <= rules.radius + MARGIN
+    )
+
+
+@inline
+def _gap_squared(start: Point, along: Point, point: Point) -> float:
+    offset = _minus(point, start)
+    ahead, length = _dot(offset, along), _dot(along, along)
+    share = 0.0 if ahead <= 0 else 1.0 if ahead >= length else ahead * (1 / length)
+    return _dot(offset, offset) - share * (2 * ahead - share * length)
+
+
+@inline
+def _point(row: Array) -> Point:
+    return row[0], row[1], row[2]
+
+
+@inline
+def _minus(a: Point, b: Point) -> Point:
+    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+
+
+@inline
+def _dot(a: Point, b: Point) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]

@@ -1,0 +1,91 @@
+"""What the robot has done so far. Immutable, so that a decision can read it while frames arrive."""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from active_perception_ros.arrays import Array
+from active_perception_ros.planning.parameters import Parameters
+from active_perception_ros.planning.view import Decision, View
+from active_perception_ros.sensing.pose import turn_between
+
+_MOST_REMEMBERED = 256
+# A rejected view's neighbourhood is barred for this many views, and twice as long each time after.
+_BARRED_FOR = 20
+
+
+class Bar(NamedTuple):
+    view: View
+    until: int  # a count of views
+
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    start: Array  # the first pose
+    here: Array
+    taken: Array  # the poses of the frames that decisions were made on
+    pending: Decision | None = None
+    tour: Array = field(default_factory=lambda: np.empty((0, 4, 4)))
+    bars: tuple[Bar, ...] = ()
+    views: int = 0
+    distance: float = 0.0
+    seconds: float = 0.0
+    # Each of these is a run, which the opposite event ends.
+    poor_views: int = 0
+    looks_round: int = 0
+    rejections: int = 0
+
+    @classmethod
+    def at(cls, pose: Array) -> "Progress":
+        return cls(pose, pose, pose[None])
+
+    def with_frame(self, pose: Array, parameters: Parameters) -> "Progress":
+        """Remember that a frame was taken at `pose`, unless one was taken there before."""
+        if are_near(self.taken, pose, parameters).any():
+            return self
+        return replace(self, taken=np.concatenate([self.taken[1 - _MOST_REMEMBERED :], [pose]]))
+
+    def arrived(self, decision: Decision, view: View) -> "Progress":
+        return replace(
+            self,
+            pending=None,
+            tour=decision.tour[1:] if len(decision.tour) else self.tour,
+            views=self.views + 1,
+            distance=self.distance + view.length,
+            seconds=self.seconds + view.cost,
+            poor_views=(self.poor_views + 1) * decision.is_poor,
+            looks_round=(self.looks_round + 1) * decision.is_look_round,
+            rejections=0,
+        )
+
+    def abandoned(self, view: View) -> "Progress":
+        """Charge for the part of the way that was travelled."""
+        gone = float(np.linalg.norm(self.here[:3, 3] - view.path[0])) if len(view.path) else 0.0
+        seconds = view.cost * gone / view.length if gone else 0.0
+        return replace(
+            self, pending=None, distance=self.distance + gone, seconds=self.seconds + seconds
+        )
+
+    def barring(self, view: View, radius: float) -> "Progress":
+        before = sum(
+            np.linalg.norm(bar.view.pose[:3, 3] - view.pose[:3, 3]) < radius for bar in self.bars
+        )
+        bar = Bar(view, self.views + (_BARRED_FOR << min(int(before), 20)))
+        return replace(self, bars=(*self.bars, bar), rejections=self.rejections + 1)
+
+    def are_barred(self, poses: Array, radius: float) -> Array:
+        barred = np.zeros(len(poses), bool)
+        for view, until in self.bars:
+            if self.views < until:
+                near = np.linalg.norm(poses[:, :3, 3] - view.pose[:3, 3], axis=1) < radius
+                # A failed turn on the spot says nothing against the spot.
+                barred |= near if len(view.path) else near & (turn_between(poses, view.pose) < 0.3)
+        return barred
+
+
+def are_near(poses: Array, others: Array, parameters: Parameters) -> Array:
+    """Whether a camera at one pose counts as being at the other; both broadcast."""
+    gaps = np.linalg.norm(poses[..., :3, 3] - others[..., :3, 3], axis=-1)
+    is_turned = turn_between(poses, others) > parameters.robot.angle_tolerance
+    return (gaps <= parameters.position_tolerance) & ~is_turned

@@ -1,0 +1,37 @@
+"""What a strategy is, and what it chooses from."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from numpy.random import Generator
+
+from active_perception_ros.arrays import Array
+from active_perception_ros.planning.parameters import Parameters
+from active_perception_ros.robots.base import Robot
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """Views that the robot can reach within its budget; there is at least one."""
+
+    poses: Array
+    gains: Array  # in the units of `gain.type`
+    travel: Array  # seconds from here
+    order: Array  # how far along a sweep from here each comes
+    seen: Array  # (views, targets) uint8: how well each sees each sample of the unseen surface
+    area: float  # square metres of new surface for each unit in `seen`
+    seen_area: float  # square metres seen so far
+    min_area: float  # the least new surface that is worth a view
+    planned: list[int]  # the views still left from the last plan, in order
+    taken: Array  # the poses that frames were taken at
+    robot: Robot
+    random: Generator
+
+
+class Strategy(ABC):
+    def __init__(self, parameters: Parameters) -> None:
+        self.parameters = parameters
+
+    @abstractmethod
+    def plan(self, options: Options) -> list[int]:
+        """Indices into `options`, at least one. The first is taken, and the rest come back as `planned`."""

@@ -1,0 +1,45 @@
+"""What the planner answers with."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from active_perception_ros.arrays import Array
+
+StopReason = Literal["complete", "blocked", "out_of_budget"]
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    pose: Array
+    gain: float  # in the units of `gain.type`
+    cost: float  # seconds to get there and take it
+    path: Array  # (N, 3) from the robot to the view; empty for a turn on the spot
+    target: Array  # the point that it looks at
+    goal: Array  # the pose of the part that a mover drives
+
+    @property
+    def length(self) -> float:
+        return float(np.linalg.norm(np.diff(self.path, axis=0), axis=1).sum())
+
+
+class Stop(NamedTuple):
+    reason: StopReason
+    detail: str
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """One choice, and what went into it."""
+
+    outcome: View | Stop
+    coverage: float | None
+    poses: Array  # of the candidates that could be reached
+    gains: Array
+    rejected: dict[str, int]  # how many others could not, by cause
+    tour: Array = field(
+        default_factory=lambda: np.empty((0, 4, 4))
+    )  # this view and those to follow
+    is_poor: bool = False  # no view reached `stop.min_gain`
+    is_look_round: bool = False  # the view is taken to see a way, not the region
