@@ -1,0 +1,64 @@
+"""The node's planner and its map, from loading to saving. All of it is slow, and for workers."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from active_perception_ros.errors import InputError
+from active_perception_ros.planning.parameters import Parameters
+from active_perception_ros.sensing.camera import Camera
+from active_perception_ros.sensing.frame_queue import Frame
+
+if TYPE_CHECKING:
+    from active_perception_ros.planning.planner import Planner
+
+
+class Mapper:
+    """After a reset the map starts empty, and is saved on exit only once it has been by request."""
+
+    def __init__(self, parameters: Parameters, is_reset: bool = False) -> None:
+        self.planner: Planner | None = None
+        self._parameters = parameters.updated({"map.file": ""}) if is_reset else parameters
+        self._may_overwrite = not is_reset
+        self._saved_revision = 0
+        # Until the first frame brings the real one. A bad file is then named with no camera on.
+        self._camera = Camera.from_fov(16, 16, 60)
+
+    @property
+    def should_save(self) -> bool:
+        revision = self.planner.map.revision if self.planner else 0
+        return self._may_overwrite and revision != self._saved_revision
+
+    def load(self) -> None:
+        """numba is imported here, so that DDS discovery goes on meanwhile."""
+        from active_perception_ros.mapping.voxel_map import VoxelMap
+        from active_perception_ros.planning.planner import Planner
+
+        planner = Planner(self._parameters, self._camera)
+        # Loads the fusion kernels, and no others.
+        VoxelMap(1.0).integrate(np.ones((16, 16), np.float32), self._camera, np.eye(4))
+        self.planner = planner
+
+    def fuse(self, frame: Frame) -> str:
+        """Why the frame was refused; empty if it was fused."""
+        assert self.planner
+        try:
+            if frame.camera != self._camera:
+                self.planner.camera = self._camera = frame.camera
+            self.planner.observe(frame.depth, frame.pose)
+        except InputError as error:
+            return str(error)
+        return ""
+
+    def save(self, file: str) -> None:
+        if not self.planner:
+            raise InputError("the map is still loading")
+        revision = self.planner.map.revision
+        self.planner.map.save(file)
+        self._saved_revision, self._may_overwrite = revision, True
+
+
+def load_planning_kernels() -> None:
+    from active_perception_ros.warmup import compile_kernels
+
+    compile_kernels()

@@ -1,0 +1,211 @@
+"""The `nbv_planner` node: connects the inputs, the mission and the planner to ROS.
+
+Every method runs on the executor's thread, except the jobs handed to the three workers.
+"""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from rclpy.clock import Clock, ClockType
+from std_msgs.msg import Float32, Header, String
+
+from active_perception_ros.errors import InputError
+from active_perception_ros.nodes.diagnostics import Diagnostics
+from active_perception_ros.nodes.displays import Displays
+from active_perception_ros.nodes.goals import Goals
+from active_perception_ros.nodes.inputs import Inputs
+from active_perception_ros.nodes.mapper import Mapper, load_planning_kernels
+from active_perception_ros.nodes.mission import Mission
+from active_perception_ros.nodes.qos import LATCHED
+from active_perception_ros.nodes.ros_parameters import SchemaNode
+from active_perception_ros.nodes.services import Services
+from active_perception_ros.nodes.worker import Worker
+from active_perception_ros.planning.parameters import Parameters
+from active_perception_ros.sensing.frame_queue import Frame
+from active_perception_ros.sensing.pose_history import SECOND
+
+if TYPE_CHECKING:
+    from active_perception_ros.planning.planner import Planner
+    from active_perception_ros.planning.view import View
+
+TICK_SECONDS = 0.1
+DIAGNOSTICS_SECONDS = 1.0
+SLOW_START_SECONDS = 3.0
+
+
+class PlannerNode(SchemaNode[Parameters]):
+    SCHEMA = Parameters
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.fusion = Worker(self, "fusion")
+        self.planning = Worker(self, "planning")
+        self.output = Worker(self, "output")
+        self.mapper = Mapper(self.parameters)
+        self.fusion.submit(self.mapper.load, self._on_loaded)
+
+        self.mission = Mission(self.parameters, self)
+        self.diagnostics = Diagnostics(self)
+        self.goals = Goals(self)
+        self.displays = Displays(self, self.output)
+        self._state = self.create_publisher(String, "~/state", LATCHED)
+        self._coverage = self.create_publisher(Float32, "~/coverage", LATCHED)
+        self._services_offered = Services(self)
+        self.inputs = Inputs(
+            self, self.parameters, self.mission, self.diagnostics.drops, self._fuse_next
+        )
+        # Seconds spent running, by the ROS clock, for `stop.max_time`.
+        self.elapsed = 0.0
+        self._began = time.monotonic()
+        self._is_warm = False
+        self._last_tick = self.get_clock().now().nanoseconds
+
+        # Not the ROS clock: the watchdogs must run even if simulated time stands still.
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(TICK_SECONDS, self._tick, clock=steady)
+        self.create_timer(DIAGNOSTICS_SECONDS, self._publish_diagnostics, clock=steady)
+        self.announce()
+
+    def header(self) -> Header:
+        return Header(stamp=self.get_clock().now().to_msg(), frame_id=self.parameters.map.frame)
+
+    def reset(self) -> None:
+        """Jobs that are under way finish on the old map, and their results are ignored."""
+        self.mapper = Mapper(self.parameters, is_reset=True)
+        self.fusion.submit(self.mapper.load, self._on_loaded)
+        self.elapsed = 0.0
+        self.inputs.frames.flush("reset", "the frame came before ~/reset")
+        self.mission.reset()
+        self.publish_coverage()
+
+    def close(self) -> None:
+        if self.mission.is_running:
+            self.mission.pause()
+            self.goals.flush()
+        for worker in (self.fusion, self.planning, self.output):
+            worker.close()
+        if self.parameters.map.file and self.mapper.should_save:
+            self.mapper.save(self.parameters.map.file)
+
+    # The mission's orders.
+
+    def plan(self, ticket: int) -> None:
+        def decide(planner: "Planner") -> tuple["View | None", float]:
+            began = time.monotonic()
+            return planner.next_view(self.elapsed, self.inputs.pose), time.monotonic() - began
+
+        self.with_planner(decide, partial(self._on_decision, ticket))
+
+    def go(self, view: "View") -> None:
+        assert self.inputs.pose is not None
+        self.goals.send(self.header(), view, self.inputs.pose, self.inputs.mount)
+        self.displays.show(view)
+
+    def halt(self) -> None:
+        self.goals.halt(self.header())
+        self.displays.show(None)
+
+    def reject(self, view: "View") -> None:
+        self.diagnostics.goals_rejected += 1
+        self.with_planner(lambda planner: planner.reject(view))
+
+    def announce(self) -> None:
+        self._state.publish(String(data=self.mission.state))
+        if self.mission.detail:
+            self.get_logger().info(self.mission.summary)
+        self._publish_diagnostics()
+
+    # Work for the other threads, and its results.
+
+    def with_planner(
+        self, job: Callable[["Planner"], Any], then: Callable[[Future[Any]], Any] = Future.result
+    ) -> None:
+        assert self.mapper.planner
+        self.planning.submit(partial(job, self.mapper.planner), then)
+
+    def publish_coverage(self) -> None:
+        coverage = self.mapper.planner.coverage if self.mapper.planner else 0.0
+        if coverage is not None:
+            self._coverage.publish(Float32(data=float(coverage)))
+
+    def _on_loaded(self, done: Future[None]) -> None:
+        done.result()
+        self._fuse_next()
+
+    def _warm_up(self) -> None:
+        """Called once no first frame would have to wait for it."""
+        if not self._is_warm:
+            self._is_warm = True
+            self.planning.submit(load_planning_kernels)
+
+    def _fuse_next(self) -> None:
+        if not self.fusion.is_busy and (frame := self.inputs.frames.take()):
+            job = partial(self.mapper.fuse, frame)
+            self.fusion.submit(job, partial(self._on_fused, self.mapper, frame))
+
+    def _on_fused(self, mapper: Mapper, frame: Frame, done: Future[str]) -> None:
+        if refusal := done.result():
+            self.diagnostics.drops.add("refused", refusal)
+        elif mapper is self.mapper and mapper.planner:
+            now, goal = time.monotonic(), self.mission.goal
+            if not self.mission.has_frame:
+                self._log_set_up(mapper.planner)
+                self._warm_up()
+            self.diagnostics.frame_fused(frame.received, now)
+            self.mission.frame_fused(now, goal is not None and mapper.planner.pending is not goal)
+            self._check_path(frame)
+        self._fuse_next()
+
+    def _log_set_up(self, planner: "Planner") -> None:
+        camera = planner.camera
+        self.get_logger().info(
+            f"mapping {camera.width}x{camera.height} images to {camera.max_range:g} m in "
+            f"{planner.map.resolution:g} m voxels; "
+            f"robot.start_clearance is {planner.start_clearance:.3g} m"
+        )
+
+    def _check_path(self, frame: Frame) -> None:
+        if (goal := self.mission.goal) and not self.planning.is_busy:
+            self.with_planner(
+                lambda planner: planner.path_is_clear(goal, frame.pose[:3, 3]),
+                partial(self._on_path_checked, goal),
+            )
+
+    def _on_path_checked(self, goal: "View", is_clear: Future[bool]) -> None:
+        if not is_clear.result():
+            self.mission.path_blocked(goal)
+
+    def _on_decision(self, ticket: int, done: Future[tuple["View | None", float]]) -> None:
+        try:
+            view, self.diagnostics.decision_seconds = done.result()
+        except InputError as error:
+            self.mission.finished(ticket, "blocked", str(error))
+            return
+        self.publish_coverage()
+        if view:
+            self.mission.planned(ticket, view, time.monotonic())
+        elif (planner := self.mapper.planner) and planner.stop_reason:
+            self.mission.finished(ticket, planner.stop_reason, planner.stop_detail)
+
+    def _tick(self) -> None:
+        now, ros_now = time.monotonic(), self.get_clock().now().nanoseconds
+        if self.mission.is_running and self.mission.state != "waiting" and self._last_tick:
+            self.elapsed += max(ros_now - self._last_tick, 0) / SECOND
+        self._last_tick = ros_now
+        self.inputs.tick(now)
+        self.mission.tick(now)
+        if self.mapper.planner:
+            if not self.fusion.is_busy:
+                self._warm_up()
+            period = self.parameters.map.publish_period
+            self.displays.tick(now, period, self.header(), self.mapper.planner)
+
+    def _publish_diagnostics(self) -> None:
+        now = time.monotonic()
+        problems = self.inputs.problems(now)
+        if not self._is_warm and now - self._began > SLOW_START_SECONDS:
+            problems.append("still loading: the first run compiles kernels, and caches them")
+        self.diagnostics.publish(self.header(), self.mission, self.mapper.planner, problems)

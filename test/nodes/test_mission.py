@@ -1,0 +1,197 @@
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from active_perception_ros.nodes.mission import Mission
+from active_perception_ros.planning.parameters import Parameters
+from active_perception_ros.sensing.pose import look_at
+
+
+def at(x):
+    return look_at((x, 0, 0), (x, 1, 0))
+
+
+class Bench:
+    """A mission whose crew only writes its orders down. Goals lie 2 m along x, and cost 2 s."""
+
+    def __init__(self, **changes):
+        region = {"region.min": [0, 0, 0], "region.max": [1, 1, 1]}
+        self.mission = Mission(Parameters.from_dict(region | changes), self)
+        self.now, self.ticket, self.orders, self.states = 0.0, 0, [], []
+
+    def plan(self, ticket):
+        self.ticket = ticket
+        self.orders.append("plan")
+
+    def go(self, view):
+        self.orders.append("go")
+
+    def halt(self):
+        self.orders.append("halt")
+
+    def reject(self, view):
+        self.orders.append("reject")
+
+    def announce(self):
+        self.states.append(self.mission.state)
+
+    def decide(self, ticket=None):
+        view = SimpleNamespace(pose=at(2), cost=2.0)
+        self.mission.planned(ticket or self.ticket, view, self.now)
+
+    def run(self, seconds, x=0.0, pose=True, depth=True):
+        for _ in range(round(10 * seconds)):
+            self.now += 0.1
+            if pose:
+                self.mission.pose_heard(at(x), self.now)
+            if depth:
+                self.mission.frame_fused(self.now, at_goal=False)
+            self.mission.tick(self.now)
+
+    def wait(self, seconds):
+        self.run(seconds, pose=False, depth=False)
+
+    def news(self):
+        orders, self.orders = self.orders, []
+        return self.mission.state, *orders
+
+
+def under_way(frames=20):
+    bench = Bench(autostart=True)
+    bench.run(frames / 10)
+    bench.decide()
+    assert bench.news() == ("moving", "plan", "go")
+    return bench
+
+
+def test_a_whole_scan():
+    bench = Bench()
+    bench.run(30)
+    assert bench.news() == ("idle",)
+    bench.mission.start(bench.now)
+    bench.decide()
+    bench.run(1, x=2)
+    assert bench.news() == ("observing", "plan", "go")
+    bench.mission.frame_fused(bench.now, at_goal=True)
+    bench.mission.finished(bench.ticket, "complete", "nothing is left")
+    bench.wait(30)
+    assert bench.news() == ("complete", "plan", "halt")
+    assert bench.states == ["idle", "planning", "moving", "observing", "planning", "complete"]
+
+
+def test_a_start_before_the_first_frame_is_remembered():
+    bench = Bench()
+    bench.mission.start(bench.now)
+    bench.wait(30)
+    assert bench.news() == ("waiting",)
+    bench.run(0.1)
+    assert bench.news() == ("planning", "plan")
+
+
+def test_a_start_after_the_camera_has_died_moves_nothing():
+    bench = Bench()
+    bench.run(2)
+    bench.run(3, depth=False)
+    bench.mission.start(bench.now)
+    assert bench.news() == ("waiting",)
+
+
+def test_a_plan_from_before_a_pause_is_not_followed():
+    bench = Bench(autostart=True)
+    bench.run(1)
+    old = bench.ticket
+    bench.mission.pause()
+    bench.decide(old)
+    bench.mission.start(bench.now)
+    bench.decide(old)
+    assert bench.news() == ("planning", "plan", "halt", "plan")
+
+
+@pytest.mark.parametrize("stream", ["pose", "depth"])
+def test_a_stream_that_stops_halts_the_robot_until_it_is_back(stream):
+    bench = under_way()
+    bench.run(1.9, **{stream: False})
+    assert bench.news() == ("moving",)
+    bench.run(60, **{stream: False})
+    assert bench.news() == ("waiting", "halt")
+    assert stream in bench.mission.detail
+    bench.run(0.1)
+    assert bench.news() == ("planning", "plan")
+
+
+def test_a_triggered_camera_may_be_silent_until_the_robot_is_due():
+    bench = Bench()
+    bench.run(0.3)
+    bench.wait(60)
+    bench.mission.start(bench.now)
+    for _ in range(10):
+        bench.decide()
+        bench.wait(3.5)
+        bench.mission.frame_fused(bench.now, at_goal=True)
+        bench.run(0.3, x=2)
+    bench.decide()
+    assert "halt" not in bench.news()
+    bench.wait(4.2)
+    assert bench.news() == ("waiting", "halt")
+
+
+def test_a_robot_that_stops_short_has_its_goal_rejected():
+    bench = under_way()
+    bench.run(13.9, x=1.8)
+    assert bench.news() == ("moving",)
+    bench.run(0.4, x=1.8)
+    assert bench.news() == ("planning", "halt", "reject", "plan")
+
+
+def test_a_slow_robot_keeps_its_goal():
+    bench = under_way()
+    for second in range(100):
+        bench.run(1, x=0.019 * second)
+    assert bench.news() == ("moving",)
+
+
+def test_a_blocked_path_is_planned_again_but_not_for_ever():
+    bench = under_way()
+    for _ in range(2):
+        bench.mission.path_blocked(bench.mission.goal)
+        bench.decide()
+        assert bench.news() == ("moving", "halt", "plan", "go")
+    bench.mission.path_blocked(bench.mission.goal)
+    assert bench.news() == ("planning", "halt", "reject", "plan")
+
+
+def test_a_reset_needs_a_new_start_even_with_autostart():
+    bench = under_way()
+    bench.mission.reset()
+    assert bench.news() == ("waiting", "halt")
+    bench.run(1)
+    assert bench.news() == ("idle",)
+
+
+EVENTS = {
+    "start": lambda bench: bench.mission.start(bench.now),
+    "pause": lambda bench: bench.mission.pause(),
+    "reset": lambda bench: bench.mission.reset(),
+    "reject": lambda bench: bench.mission.reject_goal("no"),
+    "jump": lambda bench: bench.mission.fault("time jumped back"),
+    "frames": lambda bench: bench.run(1),
+    "silence": lambda bench: bench.wait(3),
+    "decide": lambda bench: bench.decide(),
+    "finish": lambda bench: bench.mission.finished(bench.ticket, "blocked", "no way out"),
+}
+
+
+@settings(max_examples=200)
+@given(st.lists(st.sampled_from([*EVENTS, "start", "frames", "decide"]), min_size=10))
+def test_the_robot_moves_only_when_asked_and_when_the_state_says_so(events):
+    bench, is_asked, is_moving = Bench(), False, False
+    for event in events:
+        is_asked = event == "start" or (is_asked and event not in ("pause", "reset"))
+        EVENTS[event](bench)
+        state, *orders = bench.news()
+        for order in orders:
+            is_moving = order == "go" or (is_moving and order != "halt")
+        assert is_moving == (state in ("moving", "observing"))
+        assert is_asked or not is_moving
