@@ -37,3 +37,14 @@ def test_every_executable_has_its_main():
     for target in targets:
         source = ROOT / "active_perception_ros" / f"{target.replace('.', '/')}.py"
         assert "\ndef main(" in source.read_text("utf-8")
+
+
+def test_every_file_that_is_not_code_is_installed():
+    setup = (ROOT / "setup.py").read_text()
+    patterns = ast.literal_eval(re.search(r"package_data=\{NAME: (\[.*?\])", setup, re.DOTALL)[1])
+    package = ROOT / "active_perception_ros"
+
+    files = {path for path in package.rglob("*.*") if "__pycache__" not in path.parts}
+
+    installed = {path for pattern in ["**/*.py", *patterns] for path in package.glob(pattern)}
+    assert files == installed

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 HAND_HELD_RADIUS = 0.05
 FRAMES_FOR_REGION = 20
+VOXELS_A_SIDE = 128
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -39,9 +40,9 @@ def run(arguments: Namespace) -> int:
     output.prepare_output(arguments.out, arguments.parameters, given.get("map.file"))
     recording = Recording.load(arguments.folder)
     derived = {} if "region.min" in given else _region_in_focus(recording, given)
-    if not arguments.parameters:
-        derived["robot.radius"] = HAND_HELD_RADIUS
     parameters = Parameters.from_dict(derived | given)
+    if not arguments.parameters:
+        parameters = parameters.updated(_hand_held(recording, max(parameters.region.size)) | given)
 
     planner = Planner(parameters, recording.camera)
     compile_kernels()
@@ -86,7 +87,24 @@ def _region_in_focus(recording: "Recording", given: dict[str, Any]) -> dict[str,
     camera = SensorParameters(**sensor).applied_to(recording.camera)
     frames = recording.frames[:: 1 + len(recording.frames) // FRAMES_FOR_REGION]
     low, high = box_in_focus(camera, ((recording.depth(frame), frame.pose) for frame in frames))
-    return {"region.min": low, "region.max": high}
+    return {
+        "region.min": low,
+        "region.max": high,
+        "map.resolution": max(high - low) / VOXELS_A_SIDE,
+    }
+
+
+def _hand_held(recording: "Recording", region_side: float) -> dict[str, Any]:
+    """A person steps round obstacles unaided, but should be sent only near where they have been."""
+    import numpy as np
+
+    track = np.array([frame.pose[:3, 3] for frame in recording.frames])
+    return {
+        "robot.radius": HAND_HELD_RADIUS,
+        "robot.unknown_space": "free_outside_region",
+        "workspace.min": track.min(axis=0) - region_side / 4,
+        "workspace.max": track.max(axis=0) + region_side / 4,
+    }
 
 
 def _map_frames(planner: "Planner", recording: "Recording") -> list["Step"]:

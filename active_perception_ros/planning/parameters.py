@@ -210,7 +210,7 @@ class StopParameters:
     patience: int = setting(
         1, "Decisions in a row that must fall below `stop.min_gain`; 0 is off.", at_least=0
     )
-    max_views: int = setting(0, "The budget of views; 0 is off.", at_least=0)
+    max_views: int = setting(0, "The budget of views after the start; 0 is off.", at_least=0)
     max_distance: float = setting(0.0, "The budget of travel; 0 is off.", unit="m", at_least=0)
     max_time: float = setting(0.0, "The budget of time; 0 is off.", unit="s", at_least=0)
 

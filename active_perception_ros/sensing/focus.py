@@ -9,19 +9,19 @@ from active_perception_ros.errors import InputError
 from active_perception_ros.sensing.camera import Camera
 
 _NO_READING = (0, 65535)
+_SOME_PIXELS = np.s_[4::8, 4::8]
 _STRAY_PERCENT = 5
-_MARGIN = 0.1
+_MARGIN = 0.05
 
 
 def box_in_focus(camera: Camera, frames: Iterable[tuple[Array, Array]]) -> tuple[Array, Array]:
-    """The corners of a box round what is in the middle of (uint16 depth, pose) frames."""
-    middle = tuple(slice(side // 4, side - side // 4, 4) for side in (camera.height, camera.width))
-    rays = camera.pixel_rays()[middle]
+    """The corners of a box round nearly all that (uint16 depth, pose) frames show."""
+    rays = camera.pixel_rays()[_SOME_PIXELS]
     clouds = []
     for depth, pose in frames:
-        points = rays * (depth[middle] / camera.depth_scale)[..., None]
+        points = rays * (depth[_SOME_PIXELS] / camera.depth_scale)[..., None]
         valid = (
-            ~np.isin(depth[middle], _NO_READING)
+            ~np.isin(depth[_SOME_PIXELS], _NO_READING)
             & (points[..., 2] >= camera.min_range)
             & (np.linalg.norm(points, axis=-1) <= camera.max_range)
         )

@@ -7,6 +7,7 @@ import numpy as np
 from plotly import graph_objects as go
 
 from active_perception_ros.arrays import Array
+from active_perception_ros.sim.mesh import bounding_sphere
 from active_perception_ros.sim.record import Run
 
 INK, MUTED, GRID = "#1c2733", "#66727f", "#e6eaee"
@@ -66,10 +67,7 @@ def scene_figure(run: Run) -> go.Figure:
         strokes = [*_frusta(view.pose[None], 0.1 * size), view.path]
         traces.append(_lines("next view", [each - origin for each in strokes], RED, 5))
 
-    hidden = {"visible": False}
-    camera = {"eye": {"x": 0.4, "y": -1.25, "z": 0.5}}
-    scene = {"aspectmode": "data", "xaxis": hidden, "yaxis": hidden, "zaxis": hidden}
-    layout = {"scene": scene | {"camera": camera}, "margin": {"l": 0, "r": 0, "t": 28, "b": 0}}
+    layout = {"scene": _framing(traces), "margin": {"l": 0, "r": 0, "t": 28, "b": 0}}
     return go.Figure(traces, _LAYOUT | layout)
 
 
@@ -99,11 +97,24 @@ def progress_figure(run: Run, along: list[float], label: str) -> go.Figure:
     return figure.update_layout(showlegend=True, hovermode="x unified")
 
 
+def _framing(traces: list[Any]) -> dict[str, Any]:
+    """Equal, hidden axes and a viewpoint that keep everything in sight."""
+    points = np.vstack([np.column_stack([each.x, each.y, each.z]) for each in traces])
+    centre, radius = bounding_sphere(points[np.isfinite(points[:, 0])])
+    axes = {
+        f"{name}axis": {"visible": False, "range": [middle - radius, middle + radius]}
+        for name, middle in zip("xyz", centre.tolist(), strict=True)
+    }
+    return axes | {"aspectmode": "cube", "camera": {"eye": {"x": 0.35, "y": -1.08, "z": 0.45}}}
+
+
 def _map_trace(run: Run, origin: Array) -> go.Mesh3d:
     """Occupied voxels in and near the region, as cubes coloured by height."""
     side = run.voxels.resolution
     points = run.voxels.occupied_points()
-    points = points[(abs(points - origin) <= run.parameters.region.size).all(axis=1)]
+    points = points[
+        (abs(points - origin) <= 0.6 * np.array(run.parameters.region.size)).all(axis=1)
+    ]
     cells = np.floor(points / side).astype(np.int64)
     while len(cells) > MAX_CUBES:
         cells, side = np.unique(cells // 2, axis=0), 2 * side

@@ -22,15 +22,16 @@ class Mesh(NamedTuple):
     def turned(self, rotation: Rotation) -> "Mesh":
         return Mesh(rotation.apply(self.vertices), self.triangles)
 
-    def bounding_sphere(self) -> tuple[Array, float]:
-        """The centre of the bounding box, and the radius about it that holds every vertex."""
-        centre = (self.vertices.min(axis=0) + self.vertices.max(axis=0)) / 2
-        return centre, float(np.linalg.norm(self.vertices - centre, axis=1).max())
-
     def fitted(self, diameter: float) -> "Mesh":
         """Centred on the origin, and just inside a sphere of this diameter."""
-        centre, radius = self.bounding_sphere()
+        centre, radius = bounding_sphere(self.vertices)
         return self.moved(-centre).scaled(diameter / 2 / radius)
+
+
+def bounding_sphere(points: Array) -> tuple[Array, float]:
+    """The centre of the bounding box, and the radius about it that holds every point."""
+    centre = (points.min(axis=0) + points.max(axis=0)) / 2
+    return centre, float(np.linalg.norm(points - centre, axis=1).max())
 
 
 def merge(*meshes: Mesh) -> Mesh:

@@ -14,7 +14,7 @@ from active_perception_ros.errors import InputError
 from active_perception_ros.sensing.camera import Camera
 from active_perception_ros.sensing.pose import look_at
 from active_perception_ros.sim.coverage import SURFACE_SAMPLES, CoverageMeter, sphere_views
-from active_perception_ros.sim.mesh import Mesh
+from active_perception_ros.sim.mesh import bounding_sphere
 from active_perception_ros.sim.scene import Scene
 
 STANDARD_DIAMETER = 0.5
@@ -42,7 +42,7 @@ class ObjectScan:
                     f"the region holds next to none of the mesh, which spans {low} to {high}; "
                     "move the region, or scale the mesh"
                 )
-            centre, radius = Mesh(surface, np.empty((0, 3))).bounding_sphere()
+            centre, radius = bounding_sphere(surface)
         return cls(scene, surface, centre, 2 * radius / STANDARD_DIAMETER)
 
     @property

@@ -73,7 +73,8 @@ def _tiles(run: Run) -> str:
 
 
 def _step_table(run: Run) -> str:
-    columns = {name: each for name, each in _COLUMNS.items() if each[0](run.steps[-1]) is not None}
+    typical = run.steps[len(run.steps) // 2]
+    columns = {name: each for name, each in _COLUMNS.items() if each[0](typical) is not None}
     stride = 1 + (len(run.steps) - 1) // MAX_TABLE_ROWS
     rows = (
         [

@@ -15,7 +15,7 @@ from active_perception_ros.arrays import Array, finite_array
 from active_perception_ros.errors import InputError
 from active_perception_ros.sensing.camera import Camera
 from active_perception_ros.sensing.text_file import located
-from active_perception_ros.sim.mesh import Mesh
+from active_perception_ros.sim.mesh import Mesh, bounding_sphere
 
 MESH_FORMATS = (".ply", ".stl", ".obj", ".off")
 MAX_FILE_BYTES = 1_000_000_000
@@ -25,7 +25,7 @@ class Scene:
     def __init__(self, vertices: ArrayLike, triangles: ArrayLike) -> None:
         self.mesh = _checked_mesh(vertices, triangles)
         self.bounds = self.mesh.vertices.min(axis=0), self.mesh.vertices.max(axis=0)
-        self.centre, self.radius = self.mesh.bounding_sphere()
+        self.centre, self.radius = bounding_sphere(self.mesh.vertices)
         # The tracer works in float32, so it gets coordinates about the centre.
         self._tracer = _open3d().t.geometry.RaycastingScene()
         self._tracer.add_triangles(

@@ -9,7 +9,7 @@ from scipy.interpolate import PchipInterpolator
 from scipy.spatial.transform import Rotation
 
 from active_perception_ros.arrays import Array
-from active_perception_ros.sim.mesh import Mesh, box, lathe, merge, tube
+from active_perception_ros.sim.mesh import Mesh, bounding_sphere, box, lathe, merge, tube
 
 
 def trophy() -> Mesh:
@@ -119,7 +119,7 @@ def cluttered_table(under: Mesh, seed: int) -> Mesh:
         else:
             item = lathe([(half, 0), (half, 0.6 * height), (half / 3, height)], sides=24)
         parts.append(item.moved([away, 0, 0]).turned(Rotation.from_euler("z", bearing)))
-    centre, radius = under.bounding_sphere()
+    centre, radius = bounding_sphere(under.vertices)
     return merge(*parts).scaled(radius).moved([*centre[:2], under.vertices[:, 2].min()])
 
 

@@ -46,7 +46,7 @@ def test_set_overrides_the_parameter_file(folder, capfd):
         line.partition("  ")[0]: line.partition("  ")[2].strip()
         for line in capfd.readouterr().out.splitlines()
     }
-    assert (table["state"], table["views"]) == ("out_of_budget", "2")
+    assert (table["state"], table["views"]) == ("out_of_budget", "3")  # with the start
     assert table["resolution"] == "0.0312 m"
     assert (folder / "there/report.html").is_file()
 

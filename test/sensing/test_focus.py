@@ -9,17 +9,18 @@ CAMERA = Camera.from_fov(160, 120, 60)
 POSE = look_at([10, 0, 1], [20, 0, 1])
 
 
-def test_the_box_holds_what_is_in_the_middle_and_not_the_background():
-    depth = np.full((120, 160), 4000, np.uint16)
-    depth[28:92, 38:122] = 2000
-    depth[50:60, 60:100] = 0
-    depth[70:80, 60:100] = 65535
+def test_the_box_holds_what_is_shown_but_not_strays():
+    depth = np.full((120, 160), 2000, np.uint16)
+    depth[58:62] = 4500
+    depth[20:40, 60:100] = 0
+    depth[80:100, 60:100] = 65535
+    depth[58:62, :80] = 2000
 
     low, high = box_in_focus(CAMERA, [(depth, POSE)])
 
-    # The middle half of the image spans 1.15 m by 0.87 m at 2 m.
-    np.testing.assert_allclose((low + high) / 2, [12, 0, 1], atol=0.05)
-    np.testing.assert_allclose(high - low, [0.2, 1.25, 1.0], atol=0.1)
+    # The image spans 2.31 m by 1.73 m at 2 m.
+    np.testing.assert_allclose((low + high) / 2, [12, 0, 1], atol=0.07)
+    np.testing.assert_allclose(high - low, [0.21, 2.31, 1.73], atol=0.15)
 
 
 def test_frames_with_nothing_in_range_point_at_the_depth_scale():
