@@ -50,18 +50,13 @@ def write_results(run: "Run", folder: Path, title: str) -> dict[str, str]:
 
 
 def progress(label: str, unit: str, total: int | None = None) -> Any:
-    """A bar on stderr. In a log, where it cannot be redrawn, it is written seldom."""
+    """A bar on stderr. In a log, where it cannot be redrawn, a line every few seconds."""
     from tqdm import tqdm
 
-    on_terminal = os.isatty(2)
-    return tqdm(
-        desc=label,
-        total=total,
-        unit=f" {unit}",
-        leave=not on_terminal,
-        delay=0 if on_terminal else 5,
-        mininterval=0.1 if on_terminal else 5,
-    )
+    if os.isatty(2):
+        return tqdm(desc=label, total=total, unit=f" {unit}", leave=False)
+    line = "{desc}: {n} {unit}{postfix}\n"
+    return tqdm(desc=label, unit=unit, bar_format=line, leave=False, delay=5, mininterval=5)
 
 
 def show(results: Mapping[str, Any], as_json: bool) -> None:

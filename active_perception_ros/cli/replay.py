@@ -49,7 +49,7 @@ def run(arguments: Namespace) -> int:
     steps = _map_frames(planner, recording)
     view = planner.next_view()
 
-    state, why = planner.stop_reason, planner.stop_detail
+    state, why = str(planner.stop_reason), planner.stop_detail
     advice = {}
     if view:
         state, why = "incomplete", "The recording ended with more still worth seeing."
@@ -60,7 +60,7 @@ def run(arguments: Namespace) -> int:
             "gain": view.gain,
         }
     steps[-1] = replace(steps[-1], estimated_coverage=planner.coverage)
-    result = Run(steps, str(state), why, parameters, planner.map, next_view=view)
+    result = Run(steps, state, why, parameters, planner.map, next_view=view)
     title = f"Replay of {arguments.folder.resolve().name}"
     results = {
         "state": state,

@@ -102,8 +102,44 @@ def knot(seed: int) -> Mesh:
     return _askew(tube(np.transpose(spine), random.uniform(0.08, 0.18), sides=16), random)
 
 
+def figure(seed: int) -> Mesh:
+    """A lumpy body with limbs, like a toy. One in three has holes in its skin, as scans do."""
+    random = default_rng(seed)
+    arc = np.linspace(0.05, np.pi - 0.05, 24)
+    ball = lathe(np.column_stack([np.sin(arc), -np.cos(arc)]), sides=32)
+    parts = [ball.scaled(random.uniform(0.35, 1.0, 3))]
+    for _ in range(random.integers(1, 8)):
+        root = random.choice(parts[random.integers(len(parts))].vertices)
+        if random.random() < 0.5:
+            parts.append(_spun(ball.scaled(random.uniform(0.05, 0.55, 3)), random).moved(root))
+        else:
+            steps = root / np.linalg.norm(root) + np.cumsum(random.normal(0, 0.3, (10, 3)), axis=0)
+            steps *= random.uniform(0.04, 0.1) / np.linalg.norm(steps, axis=1, keepdims=True)
+            radii = np.linspace(1, random.uniform(0.3, 1), 10) * random.uniform(0.04, 0.18)
+            parts.append(tube(0.9 * root + np.cumsum(steps, axis=0) - steps[0], radii))
+    vertices, triangles = merge(*parts)
+    for _ in range(random.integers(1, 3) if seed % 3 == 0 else 0):
+        gaps = np.linalg.norm(
+            vertices[triangles].mean(axis=1) - random.choice(parts[0].vertices), axis=1
+        )
+        triangles = triangles[gaps > random.uniform(0.08, 0.2)]
+    return _askew(Mesh(vertices, triangles), random)
+
+
+def gadget(seed: int) -> Mesh:
+    """Blocks, plates and drums, with slots between them. One in two lines up with the voxels."""
+    random = default_rng(seed)
+    parts, corner = [], np.zeros(3)
+    for _ in range(random.integers(2, 9)):
+        size = np.exp(random.uniform(np.log([0.04, 0.2, 0.4]), np.log(1.4)))[random.permutation(3)]
+        solid = box([0, 0, 0], [1, 1, 1]) if random.random() < 0.7 else lathe([(0.5, 0), (0.5, 1)])
+        parts.append(solid.scaled(size).moved(corner - size * random.choice([0, 0.5, 1], 3)))
+        corner = random.choice(parts[-1].vertices) + random.normal(0, 0.04, 3)
+    return _askew(merge(*parts), random) if seed % 2 else merge(*parts).fitted(2)
+
+
 FAMILIES: dict[str, Callable[[int], Mesh]] = {
-    family.__name__: family for family in (cup, vase, chair, shelves, coral, knot)
+    family.__name__: family for family in (cup, vase, chair, shelves, coral, knot, figure, gadget)
 }
 
 
@@ -131,6 +167,10 @@ def _smooth(outline: Array | list[tuple[float, float]]) -> Array:
 def _vessel(outside: Array, wall: float) -> Mesh:
     inside = np.column_stack([outside[:, 0] - wall, np.maximum(outside[:, 1], wall)])
     return lathe(np.vstack([outside, inside[::-1]]))
+
+
+def _spun(mesh: Mesh, random: Generator) -> Mesh:
+    return mesh.turned(Rotation.from_quat(random.normal(size=4)))
 
 
 def _askew(mesh: Mesh, random: Generator) -> Mesh:
