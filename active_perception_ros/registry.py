@@ -38,6 +38,13 @@ GAINS = Registry(
     {
         "new_surface": "gain.new_surface:NewSurface",
         "occlusion_aware": "gain.occlusion_aware:OcclusionAware",
+        "unobserved": "gain.unobserved:Unobserved",
+        "rear_side_voxel": "gain.rear_side_voxel:RearSideVoxel",
+        "rear_side_entropy": "gain.rear_side_entropy:RearSideEntropy",
+        "proximity_count": "gain.proximity_count:ProximityCount",
+        "average_entropy": "gain.average_entropy:AverageEntropy",
+        "area_factor": "gain.area_factor:AreaFactor",
+        "frontier": "gain.frontier:Frontier",
         "unknown_count": "gain.unknown_count:UnknownCount",
     },
 )
@@ -48,5 +55,8 @@ STRATEGIES = Registry(
     {
         "tour": "planning.strategies.tour:Tour",
         "greedy": "planning.strategies.greedy:Greedy",
+        "sweep": "planning.strategies.sweep:Sweep",
+        "spread": "planning.strategies.spread:Spread",
+        "random": "planning.strategies.random:Random",
     },
 )

@@ -25,9 +25,6 @@ from active_perception_ros.mapping.window import Window
 from active_perception_ros.parallel import share_out, thread_count
 from active_perception_ros.sensing.camera import Camera
 
-# What a ray could still earn below this is under 0.3% of what it has.
-FAINTEST = float32(1e-3)
-
 _TILE = 8
 _EVERYWHERE = make_box(np.full(3, -(2.0**30)), np.full(3, 2.0**30))
 
@@ -43,7 +40,7 @@ class Step(NamedTuple):
 
 
 class Ray(NamedTuple):
-    """A ray starts as (0, 1, 0). It ends after an occupied voxel, or once `visible` fades."""
+    """A ray starts as (0, 1, 0). It ends after an occupied voxel, or once `visible` is 0."""
 
     earned: float32
     visible: float32
@@ -184,4 +181,4 @@ def _step(rays: Array, lane: int, tile: Array) -> Step:
 @inline
 def _keep(rays: Array, lane: int, ray: Ray) -> None:
     rays["earned"][lane], rays["visible"][lane], rays["carried"][lane] = ray
-    rays["alive"][lane] &= (rays["code"][lane] <= EVEN) & (ray.visible >= FAINTEST)
+    rays["alive"][lane] &= (rays["code"][lane] <= EVEN) & (ray.visible > 0)

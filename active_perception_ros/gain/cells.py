@@ -162,3 +162,14 @@ def _pool_block(
 def _overlap(corner: int, first: int, end: int, stride: int) -> tuple[int, int]:
     """A block's part of the box, counted from `first`."""
     return max(corner - first, 0) // stride * stride, min(corner + BLOCK, end) - first
+
+
+@inline
+def cell_at(cells: Array, x: int, y: int, z: int) -> int:
+    """The outermost cells repeat without end."""
+    across, down, deep = cells.shape
+    return cells[
+        uint64(min(max(x, 0), across - 1)),
+        uint64(min(max(y, 0), down - 1)),
+        uint64(min(max(z, 0), deep - 1)),
+    ]

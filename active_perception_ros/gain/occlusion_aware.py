@@ -2,14 +2,15 @@
 
 from active_perception_ros.gain.base import Gain, Ray, Step
 from active_perception_ros.gain.grids import Detail
-from active_perception_ros.gain.runs import entropy_and_visibility
+from active_perception_ros.gain.runs import entropy_and_visibility, faded
 from active_perception_ros.jit import inline
 
 
 @inline
 def visit(ray: Ray, step: Step, context: int) -> Ray:
     entropy, passed = entropy_and_visibility(step)
-    return Ray(ray.earned + ray.visible * entropy, ray.visible * passed, ray.carried)
+    earned = ray.earned + ray.visible * entropy
+    return Ray(earned, faded(ray.visible * passed, earned), ray.carried)
 
 
 class OcclusionAware(Gain):

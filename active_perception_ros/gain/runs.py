@@ -17,3 +17,9 @@ def entropy_and_visibility(step: Step) -> tuple[float32, float32]:
     """The sum of V H over the step for a ray that arrives with V = 1, and V when it leaves."""
     run = uint32(step.count << 8 | step.code)
     return _RUNS[run, 0], _RUNS[run, 1]
+
+
+@inline
+def faded(visible: float32, earned: float32) -> float32:
+    """`visible`, or 0 once all that the ray could still earn is under 0.5% of what it has."""
+    return visible if visible > float32(1e-3) * earned else float32(0)

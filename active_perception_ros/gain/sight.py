@@ -20,7 +20,7 @@ from active_perception_ros.gain.walk import (
     stop_at_blockers,
 )
 from active_perception_ros.jit import claim, inline, kernel
-from active_perception_ros.mapping.frame import Vector, dot
+from active_perception_ros.mapping.frame import Vector, dot, larger, smaller
 from active_perception_ros.mapping.store import BLOCK
 from active_perception_ros.mapping.window import Window
 from active_perception_ros.parallel import share_out, thread_count
@@ -28,9 +28,10 @@ from active_perception_ros.sensing.camera import Camera
 
 FULLY = 255
 
-# A guessed normal is rough, so a surface counts in full only where this cosine of incidence is passed.
-_SAFE_COSINE = 0.4
-_GRAZING_COSINE = 0.0
+# A guessed normal is rough, so quality falls to 0 from this cosine of incidence on.
+_SAFE_COSINE = float32(0.25)
+# The share of quality that only a head-on look earns, as that sees furthest into cracks.
+_HEAD_ON_SHARE = float32(0.15)
 
 
 class Obstacles(NamedTuple):
@@ -70,13 +71,16 @@ class Sight:
             Obstacles(map_grid(window, Detail.NONE), box, box.low, float32(1), NO_BLOCKERS, box),
         )
 
+    def of(self, camera: Camera) -> "Sight":
+        return Sight(self.window, camera, self._obstacles)
+
     def from_positions(self, positions: Array, targets: Targets) -> Array:
         """For a camera that could look every way at once."""
-        return self._unhidden(positions, targets, self._facing(positions, targets))
+        return self._unhidden(positions, targets, self.facing(positions, targets))
 
     def from_poses(self, poses: Array, targets: Targets, margin: float = 0.0) -> Array:
         positions = poses[:, :3, 3]
-        framed, _ = self.framed(poses, targets, self._facing(positions, targets), margin)
+        framed, _ = self.framed(poses, targets, self.facing(positions, targets), margin)
         return self._unhidden(positions, targets, framed)
 
     def framed(
@@ -103,7 +107,8 @@ class Sight:
         )
         return kept, directions
 
-    def _facing(self, positions: Array, targets: Targets) -> Array:
+    def facing(self, positions: Array, targets: Targets) -> Array:
+        """As `from_positions`, if nothing were in the way."""
         seen = np.empty((len(positions), len(targets.points)), uint8)
         camera, normals = self.camera, np.ascontiguousarray(targets.normals.T, float32)
         lengths = np.array([camera.min_range, camera.max_range]) / self.window.resolution
@@ -160,14 +165,10 @@ def _face(
             x, y, z = _offset(eye, points, target)
             i, j, k = normals[0, target], normals[1, target], normals[2, target]
             distance = np.sqrt(x * x + y * y + z * z)
-            cosine = -(x * i + y * j + z * k) / distance
-            needed = (
-                distance / sharp
-                if distance / sharp > float32(_SAFE_COSINE)
-                else float32(_SAFE_COSINE)
-            )
-            quality = (cosine - float32(_GRAZING_COSINE)) / (needed - float32(_GRAZING_COSINE))
-            quality = quality if (quality < 1) & (i * i + j * j + k * k > 0) else float32(1)
+            has_normal = i * i + j * j + k * k > 0
+            cosine = -(x * i + y * j + z * k) / distance if has_normal else float32(1)
+            quality = smaller(cosine / larger(distance / sharp, _SAFE_COSINE), float32(1))
+            quality *= float32(1) - _HEAD_ON_SHARE * (float32(1) - cosine)
             in_range = (distance > ranges[0]) & (distance < ranges[1]) & (quality > 0)
             row[target] = int32(quality * float32(FULLY) if in_range else float32(0))
 

@@ -31,7 +31,7 @@ AIR = np.exp(-np.arange(256) / DEPTH_STEPS).astype(float32)
 AIR[BEYOND] = 0
 
 # The chance in a cell, times its distance in cells from seen surface.
-_CONTINUATION = 2.0
+_CONTINUATION = 1.5
 # Past this share of the box's longest side, the distance makes no more difference.
 _FARTHEST = 0.25
 
@@ -51,6 +51,8 @@ class Solidity:
         self.kinds = np.pad(kinds, np.c_[is_thick, is_thick].astype(int), constant_values=FREE)
         self.first = first - is_thick * self.size
         self.cell_side = self.size * window.resolution
+        # A staircase of faces has 3/2 the area of the surface that it stands for, on average.
+        self.face_area = self.cell_side**2 * 2 / 3
 
     @cached_property
     def depths(self) -> Array:
@@ -62,6 +64,14 @@ class Solidity:
         chances[0] = BEYOND
         costs = chances.clip(1, BEYOND).round().astype(uint8).take(to_surface)
         return cheapest_ways(~is_free * uint8(BEYOND), costs, BEYOND)
+
+    @cached_property
+    def seen_area(self) -> float:
+        """Of the faces between free space and seen surface."""
+        turned = (np.moveaxis(self.kinds, axis, 0) for axis in range(3))
+        return self.face_area * sum(
+            np.count_nonzero(kinds[1:] ^ kinds[:-1] == FREE ^ SURFACE) for kinds in turned
+        )
 
     @property
     def unseen_share(self) -> float:

@@ -7,12 +7,11 @@ from numpy import float32, uint64
 from numpy.random import Generator
 
 from active_perception_ros.arrays import Array
-from active_perception_ros.gain.cells import FREE, SURFACE, UNSEEN
+from active_perception_ros.gain.cells import FREE, SURFACE, UNSEEN, cell_at
 from active_perception_ros.gain.solidity import AIR, Solidity
 from active_perception_ros.jit import inline, kernel
+from active_perception_ros.mapping.codes import EVEN
 
-# A staircase of faces has 3/2 the area of the surface that it stands for, on average.
-_AREA_OF_A_FACE = 2 / 3
 # Targets stand this many cells off their surface, or its steps would hide them at an angle.
 _LIFT = 0.7
 _NORMAL_REACH = 2
@@ -24,52 +23,77 @@ class Targets(NamedTuple):
     points: Array
     normals: Array  # zero for a point that shows from every side
     limits: Array
-    area: float  # that each stands for
+    areas: Array  # that each stands for
+
+    @classmethod
+    def at(cls, points: Array) -> "Targets":
+        """Plain points, which only seen surfaces hide."""
+        return cls(
+            points,
+            np.zeros_like(points),
+            np.full(len(points), EVEN + 1, np.int32),
+            np.ones(len(points)),
+        )
 
     def only(self, chosen: Array) -> "Targets":
-        return Targets(self.points[chosen], self.normals[chosen], self.limits[chosen], self.area)
+        return Targets(
+            self.points[chosen], self.normals[chosen], self.limits[chosen], self.areas[chosen]
+        )
 
 
-def seen_area(solidity: Solidity) -> float:
-    """Of the faces between free space and seen surface."""
-    faces = 0
-    for axis in range(3):
-        kinds = np.moveaxis(solidity.kinds, axis, 0)
-        faces += np.count_nonzero(kinds[1:] ^ kinds[:-1] == FREE ^ SURFACE)
-    return faces * _AREA_OF_A_FACE * solidity.cell_side**2
-
-
-def sample_targets(solidity: Solidity, count: int, random: Generator) -> Targets:
+def sample_targets(
+    solidity: Solidity, count: int, random: Generator, mapped: bool = False
+) -> Targets:
     """`count` targets, spread evenly over the expected area of unseen surface; none if it is 0.
 
     A face holds surface with the probability by which air is likelier on one side than the other.
+    With `mapped`, they are spread over the faces between free space and seen surface instead.
     """
     depths = solidity.depths
     strides = tuple(
         stride * (length > 1) for stride, length in zip(depths.strides, depths.shape, strict=True)
     )
     chances = np.zeros(depths.size, float32)
-    _chances(depths.ravel(), solidity.kinds.ravel(), strides, chances)
-    cells = np.flatnonzero(chances > 0)
-    running = chances[cells].cumsum(dtype=float)
-    total = running[-1] if len(cells) else 0.0
-    draws = (
-        (np.arange(count if total else 0) + random.random(count if total else 0)) * total / count
+    _chances(
+        depths.ravel(), solidity.kinds.ravel(), strides, SURFACE if mapped else UNSEEN, chances
     )
-    cells = np.stack(np.unravel_index(cells[running.searchsorted(draws)], depths.shape), axis=1)
+    cells = np.flatnonzero(chances > 0)
+    drawn, share = spread_over(chances[cells], count, random)
+    cells = np.stack(np.unravel_index(cells[drawn], depths.shape), axis=1)
     points, normals = np.zeros((2, len(cells), 3))
     limits = np.zeros(len(cells), np.int32)
-    _place(depths, solidity.kinds, cells, random.random(len(cells)), points, normals, limits)
-    area = total / count * _AREA_OF_A_FACE * solidity.cell_side**2
-    return Targets(solidity.to_points(points), normals, limits, area)
+    _place(
+        depths,
+        solidity.kinds,
+        cells,
+        SURFACE if mapped else UNSEEN,
+        random.random(len(cells)),
+        points,
+        normals,
+        limits,
+    )
+    return Targets(
+        solidity.to_points(points), normals, limits, np.full(len(cells), share * solidity.face_area)
+    )
+
+
+def spread_over(weights: Array, count: int, random: Generator) -> tuple[Array, float]:
+    """`count` indices drawn evenly by weight, and the weight that each stands for."""
+    running = weights.cumsum(dtype=float)
+    if not weights.any():
+        return np.empty(0, int), 0.0
+    share = running[-1] / count
+    return running.searchsorted((np.arange(count) + random.random(count)) * share), share
 
 
 @kernel
-def _chances(depths: Array, kinds: Array, strides: tuple[int, int, int], chances: Array) -> None:
+def _chances(
+    depths: Array, kinds: Array, strides: tuple[int, int, int], kind: int, chances: Array
+) -> None:
     """For each cell, the sum over the faces on whose outer side it lies."""
     edge = max(strides)
     for cell in range(uint64(edge), uint64(len(depths) - edge)):
-        if kinds[cell] != UNSEEN:
+        if kinds[cell] != kind:
             continue
         for stride in strides:
             for other in (cell - uint64(stride), cell + uint64(stride)):
@@ -84,6 +108,7 @@ def _place(
     depths: Array,
     kinds: Array,
     cells: Array,
+    kind: int,
     draws: Array,
     points: Array,
     normals: Array,
@@ -91,12 +116,12 @@ def _place(
 ) -> None:
     """Draw the contour that each target lies on, and stand the target just outside it."""
     for target, (x, y, z) in enumerate(zip(cells[:, 0], cells[:, 1], cells[:, 2])):
-        limits[target] = limit = _draw_contour(depths, kinds, x, y, z, draws[target])
+        limits[target] = limit = _draw_contour(depths, kinds, kind, x, y, z, draws[target])
         normal, point = normals[target], points[target]
         for i in range(-_NORMAL_REACH, _NORMAL_REACH + 1):
             for j in range(-_NORMAL_REACH, _NORMAL_REACH + 1):
                 for k in range(-_NORMAL_REACH, _NORMAL_REACH + 1):
-                    if _at(depths, x + i, y + j, z + k) >= limit:
+                    if cell_at(depths, x + i, y + j, z + k) >= limit:
                         weight = 1 / max(i * i + j * j + k * k, 1)
                         normal[0] -= i * weight
                         normal[1] -= j * weight
@@ -106,31 +131,25 @@ def _place(
             normal[axis] = normal[axis] / length if length > 1e-3 else 0
             point[axis] = cells[target, axis] + 0.5 + _LIFT * normal[axis]
         if (
-            _at(depths, int(np.floor(point[0])), int(np.floor(point[1])), int(np.floor(point[2])))
+            cell_at(
+                depths, int(np.floor(point[0])), int(np.floor(point[1])), int(np.floor(point[2]))
+            )
             >= limit
         ):
             point[0], point[1], point[2] = x + 0.5, y + 0.5, z + 0.5
 
 
 @inline
-def _draw_contour(depths: Array, kinds: Array, x: int, y: int, z: int, draw: float) -> int:
+def _draw_contour(
+    depths: Array, kinds: Array, kind: int, x: int, y: int, z: int, draw: float
+) -> int:
     """One of the contours that pass between this cell and a deeper neighbour."""
     own = deepest = depths[x, y, z]
     for i, j, k in ((1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1)):
-        if UNSEEN in (kinds[x, y, z], _at(kinds, x + i, y + j, z + k)):
-            deepest = max(deepest, _at(depths, x + i, y + j, z + k))
+        if kind in (kinds[x, y, z], cell_at(kinds, x + i, y + j, z + k)):
+            deepest = max(deepest, cell_at(depths, x + i, y + j, z + k))
     air = AIR[own] - draw * (AIR[own] - AIR[deepest])
     limit = own + 1
     while limit < deepest and AIR[limit] > air:
         limit += 1
     return limit
-
-
-@inline
-def _at(cells: Array, x: int, y: int, z: int) -> int:
-    across, down, deep = cells.shape
-    return cells[
-        uint64(min(max(x, 0), across - 1)),
-        uint64(min(max(y, 0), down - 1)),
-        uint64(min(max(z, 0), deep - 1)),
-    ]

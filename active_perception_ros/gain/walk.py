@@ -13,7 +13,7 @@ from numpy import float32, int32, uint32, uint64
 from active_perception_ros.arrays import Array
 from active_perception_ros.jit import inline
 from active_perception_ros.mapping.codes import EVEN, MOST_FREE
-from active_perception_ros.mapping.frame import Vector
+from active_perception_ros.mapping.frame import Vector, between, larger, smaller
 from active_perception_ros.mapping.store import BLOCK, BLOCK_VOXELS, place_in_block
 
 LANES = 64
@@ -79,7 +79,7 @@ def stop_at_blockers(rays: Array, eye: Vector, box: Box, blockers: Grid) -> None
         return
     _clip(rays, eye, box)
     for lane in range(LANES):
-        rays["end"][lane] = _smaller(rays["distance"][lane], rays["length"][lane])
+        rays["end"][lane] = smaller(rays["distance"][lane], rays["length"][lane])
         rays["alive"][lane] = rays["end"][lane] > 0
     for axis in range(3):
         for lane in range(LANES):
@@ -98,7 +98,7 @@ def enter(rays: Array, eye: Vector, box: Box) -> None:
     for axis in range(3):
         for lane in range(LANES):
             along = eye[axis] + rays["distance"][lane] * rays["direction"][axis, lane]
-            along = _between(along, box.low[axis], box.high[axis] - float32(1))
+            along = between(along, box.low[axis], box.high[axis] - float32(1))
             rays["next"][axis, lane] = int32(np.floor(along)) ^ rays["mirror"][axis, lane]
 
 
@@ -142,8 +142,8 @@ def _clip(rays: Array, eye: Vector, box: Box) -> None:
         for lane in range(LANES):
             near, far = (-high, -low) if rays["mirror"][axis, lane] else (low, high)
             origin, inverse = rays["origin"][axis, lane], rays["inverse"][axis, lane]
-            rays["distance"][lane] = _larger(rays["distance"][lane], (near - origin) * inverse)
-            rays["end"][lane] = _smaller(rays["end"][lane], (far - origin) * inverse)
+            rays["distance"][lane] = larger(rays["distance"][lane], (near - origin) * inverse)
+            rays["end"][lane] = smaller(rays["end"][lane], (far - origin) * inverse)
     for lane in range(LANES):
         rays["alive"][lane] = rays["distance"][lane] < rays["end"][lane]
 
@@ -172,8 +172,8 @@ def _step(rays: Array) -> None:
         last_x, leave_x = _way_out(rays, 0, lane, span)
         last_y, leave_y = _way_out(rays, 1, lane, span)
         last_z, leave_z = _way_out(rays, 2, lane, span)
-        leave, end = _smaller(_smaller(leave_x, leave_y), leave_z), rays["end"][lane]
-        distance = _smaller(leave, end)
+        leave, end = smaller(smaller(leave_x, leave_y), leave_z), rays["end"][lane]
+        distance = smaller(leave, end)
         # Through an edge or a corner, one axis goes first, as in a plain traversal.
         by_x = leave_x == leave
         by_y = (leave_y == leave) & ~by_x
@@ -216,19 +216,3 @@ def _is_inside(rays: Array, lane: int, box: Box) -> bool:
         voxel = float32(rays["voxel"][axis, lane])
         inside &= (voxel >= box.low[axis]) & (voxel < box.high[axis])
     return inside
-
-
-# Unlike min and max, these ignore NaN, and so are one instruction.
-@inline
-def _smaller(a: float32, b: float32) -> float32:
-    return a if a < b else b
-
-
-@inline
-def _larger(a: float32, b: float32) -> float32:
-    return a if a > b else b
-
-
-@inline
-def _between(value: float32, lowest: float32, highest: float32) -> float32:
-    return _smaller(_larger(value, lowest), highest)

@@ -104,3 +104,19 @@ def _half_extent(axis: Vector, half_side: float) -> float32:
 def _slopes(centre: float32, half: float32, near: float32, far: float32) -> tuple[float32, float32]:
     low, high = centre - half, centre + half
     return low / (near if low < 0 else far), high / (near if high > 0 else far)
+
+
+# Unlike min and max, these ignore NaN, and so are one instruction.
+@inline
+def smaller(a: float32, b: float32) -> float32:
+    return a if a < b else b
+
+
+@inline
+def larger(a: float32, b: float32) -> float32:
+    return a if a > b else b
+
+
+@inline
+def between(value: float32, lowest: float32, highest: float32) -> float32:
+    return smaller(larger(value, lowest), highest)

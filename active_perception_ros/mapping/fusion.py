@@ -71,15 +71,15 @@ class Fuser:
         eye: Array,
         resolution: float,
         steps: tuple[int, int],
-    ) -> None:
-        """`eye` is in voxels, and `steps` are those of a hit and of a miss."""
+    ) -> bool:
+        """Whether there was any reading. `eye` is in voxels; `steps` are a hit's and a miss's."""
         corner = [math.floor(along / CHUNK_SIDE) for along in eye.tolist()]
         eye = eye - np.multiply(corner, CHUNK_SIDE)
         frame = make_frame(camera, rotation, eye, resolution)
         self._read(depth, camera, frame, resolution)
         farthest = int(self._readings.tile_far.max()) / DEPTH_STEPS
         if farthest == 0:
-            return
+            return False
         rays = camera.corner_rays() * (farthest + 1)
         if frame.max_range > MAX_REACH and np.linalg.norm(rays, axis=1).max() > MAX_REACH:
             raise InputError(
@@ -97,6 +97,7 @@ class Fuser:
         ]
         size = [high - low + 1 for low, high in zip(first, last)]
         self._update(store, Job(tuple(corner), tuple(first), tuple(size), *steps), frame)
+        return True
 
     def _read(self, depth: Array, camera: Camera, frame: Frame, resolution: float) -> None:
         unit, void = (1.0, -1.0) if depth.dtype == float32 else (1 / camera.depth_scale, 0xFFFF)

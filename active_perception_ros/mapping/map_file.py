@@ -31,6 +31,7 @@ class StoredMap(NamedTuple):
     chunks: Array
     slots: Array
     blocks: Array
+    viewpoints: Array  # the camera's fields, then the pose, a row each
 
 
 _LAYOUT = {
@@ -39,6 +40,7 @@ _LAYOUT = {
     "chunks": (np.int64, (3,)),
     "slots": (np.int32, (CHUNK_BLOCKS,)),
     "blocks": (np.uint8, (BLOCK_VOXELS,)),
+    "viewpoints": (np.float64, (25,)),
 }
 
 

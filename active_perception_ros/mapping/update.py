@@ -18,6 +18,7 @@ from active_perception_ros.mapping.frame import (
     Footprint,
     Frame,
     Vector,
+    between,
     dot,
     footprint,
     inside_image,
@@ -202,8 +203,8 @@ def _find_misses(frame: Frame, readings: Readings, first: Vector, work: Array) -
         inverse = float32(1) / z
         u, v = centre[0] * inverse * frame.fx + frame.cx, centre[1] * inverse * frame.fy + frame.cy
         inside = (u >= 0) & (u < frame.width) & (v >= 0) & (v < frame.height)
-        column = int32(_clamp(u, frame.width - float32(1)) * shrink)
-        row = int32(_clamp(v, frame.height - float32(1)) * shrink)
+        column = int32(between(u, float32(0), frame.width - float32(1)) * shrink)
+        row = int32(between(v, float32(0), frame.height - float32(1)) * shrink)
         work["cell"][voxel] = row * stride + column
         work["depth"][voxel] = int32(z * float32(DEPTH_STEPS))
         work["verdict"][voxel] = _MISS if inside else _MISS_PAST_EDGE
@@ -214,12 +215,6 @@ def _find_misses(frame: Frame, readings: Readings, first: Vector, work: Array) -
         clear_to = work["clear_to"][voxel]
         passed = (clear_to != NO_READING) & (clear_to > work["depth"][voxel])
         work["verdict"][voxel] = work["verdict"][voxel] if passed else uint8(_KEEP)
-
-
-@inline
-def _clamp(value: float32, highest: float32) -> float32:
-    value = value if value > float32(0) else float32(0)
-    return value if value < highest else highest
 
 
 @inline

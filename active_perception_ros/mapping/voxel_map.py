@@ -28,6 +28,7 @@ from active_perception_ros.mapping.store import (
     place_in_block,
     place_in_chunk,
 )
+from active_perception_ros.mapping.viewpoints import Viewpoints
 from active_perception_ros.mapping.window import Window, cut_window, occupied_in
 from active_perception_ros.parallel import thread_count
 from active_perception_ros.sensing.camera import Camera
@@ -49,6 +50,7 @@ class VoxelMap:
         self.hit = _within("hit", hit, 0.55, 0.97)
         self.miss = _within("miss", miss, 0.12, 0.45)
         self.revision = 0
+        self.viewpoints = Viewpoints()
         self._store = BlockStore()
         self._anchor = np.zeros(3, np.int64)  # near the first pose, so UTM loses no precision
         self._fusers: dict[tuple[int, int, int], Fuser] = {}
@@ -59,11 +61,11 @@ class VoxelMap:
         """The memory that the voxels take, with their index and the room to grow."""
         return self._store.nbytes
 
-    def integrate(self, depth: Array, camera: Camera, pose: ArrayLike) -> None:
+    def integrate(self, depth: Array, camera: Camera, pose: ArrayLike) -> bool:
         """Fuse one image: float metres, or uint16 in units of `camera.depth_scale`.
 
         +inf and readings past the range clear space up to it. 0, NaN, -inf, 65535 and readings
-        under the minimum range change nothing.
+        under the minimum range change nothing. Returns whether any pixel held a reading.
         """
         depth, pose = checked_depth(depth, camera), rigid_pose(pose)
         with self._lock:
@@ -74,10 +76,12 @@ class VoxelMap:
             if layout not in self._fusers:
                 self._fusers = dict([*self._fusers.items()][-3:]) | {layout: Fuser(*layout)}
             steps = steps_for(self.hit), steps_for(self.miss)
-            self._fusers[layout].fuse(
+            has_readings = self._fusers[layout].fuse(
                 self._store, depth, camera, pose[:3, :3], eye, self.resolution, steps
             )
+            self.viewpoints = self.viewpoints.with_frame(camera, pose, self.resolution)
             self.revision += 1
+            return has_readings
 
     def probability(self, points: ArrayLike) -> Array:
         """The occupancy at (N, 3) points; 0.5 where never observed."""
@@ -145,7 +149,9 @@ class VoxelMap:
         """Write exactly `path`, atomically."""
         with self._lock:
             settings = np.array([self.resolution, self.hit, self.miss])
-            stored = StoredMap(settings, self._anchor, *self._store.contents())
+            stored = StoredMap(
+                settings, self._anchor, *self._store.contents(), self.viewpoints.to_rows()
+            )
         write_map(Path(path), stored)
 
     @classmethod
@@ -153,6 +159,7 @@ class VoxelMap:
         stored = read_map(Path(path))
         try:
             voxels = cls(*stored.settings)
+            voxels.viewpoints = Viewpoints.from_rows(stored.viewpoints)
         except InputError as error:
             raise InputError(f"{path} is damaged: {error}") from None
         voxels._anchor = stored.anchor

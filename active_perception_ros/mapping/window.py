@@ -138,3 +138,9 @@ def _copy_codes(table: Array, pool: Array, x0: int, y0: int, z0: int, codes: Arr
 @inline
 def block_along(table: Array, axis: int, voxel: int) -> uint32:
     return uint32(min(max(voxel >> 3, 0), table.shape[axis] - 1))
+
+
+@inline
+def code_at(table: Array, pool: Array, x: int, y: int, z: int) -> uint8:
+    slot = table[block_along(table, 0, x), block_along(table, 1, y), block_along(table, 2, z)]
+    return pool[slot, uint32(place_in_block(x, y, z))]

@@ -93,7 +93,7 @@ class GeneratedViews:
             # Under `avoid`, the best views are often out of reach, and the best in reach matter too.
             positions = poses[:, :3, 3]
             is_known = surroundings.known.are_clear(positions, positions)
-            best = np.union1d(_cover(seen), np.flatnonzero(is_known)[_cover(seen[is_known])])
+            best = sorted({*_cover(seen), *np.flatnonzero(is_known)[_cover(seen[is_known])]})
             around = positions[best].repeat(_TRIES_EACH, axis=0)
             more_poses, more_seen = views_at(
                 around + random.normal(0, step * stand_off, around.shape)

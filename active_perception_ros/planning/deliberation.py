@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from active_perception_ros.arrays import Array
-from active_perception_ros.gain.sight import FULLY, Sight
+from active_perception_ros.gain.sight import Sight
 from active_perception_ros.gain.targets import Targets
-from active_perception_ros.mapping.codes import EVEN, UNKNOWN
+from active_perception_ros.mapping.codes import UNKNOWN
 from active_perception_ros.mapping.voxel_map import VoxelMap
 from active_perception_ros.planning import stopping
 from active_perception_ros.planning.candidates import FixedViews, GeneratedViews
@@ -53,8 +53,9 @@ class Deliberation:
         )
         room = 5 * parameters.robot.radius + np.ptp(views.extent, axis=0).max() / 8
         self._around = Surroundings(voxels, parameters, camera, progress, views.extent, room)
+        viewpoints = voxels.viewpoints.including(camera, progress.taken, voxels.resolution)
         self._survey = Survey(
-            self._around.window, self._around.region, camera, progress.taken, self._random
+            self._around.window, self._around.region, camera, viewpoints, self._random
         )
         self._candidates = views.propose(self._survey, self._around, progress, self._random)
         self._areas = self._survey.area(self._candidates.seen)
@@ -131,9 +132,7 @@ class Deliberation:
         doubtful = positions[~is_plausible]
         if len(doubtful):
             camera = replace(self._setup.camera, min_range=0, max_range=1e9)
-            targets = Targets(
-                doubtful, np.zeros_like(doubtful), np.full(len(doubtful), EVEN + 1, np.int32), 1
-            )
+            targets = Targets.at(doubtful)
             in_sight = Sight.past_surfaces(window, camera).from_positions(
                 self._progress.taken[:, :3, 3], targets
             )
@@ -170,7 +169,7 @@ class Deliberation:
                 travel,
                 candidates.order[chosen],
                 candidates.seen[chosen],
-                survey.targets.area / FULLY,
+                survey.unit_area,
                 survey.seen_area,
                 self._least,
                 planned,

@@ -6,7 +6,6 @@ from numpy.random import Generator
 from active_perception_ros.arrays import Array
 from active_perception_ros.gain.sight import Sight
 from active_perception_ros.gain.targets import Targets
-from active_perception_ros.mapping.codes import EVEN
 from active_perception_ros.planning.aiming import IMAGE_MARGIN, best_aims
 from active_perception_ros.planning.progress import Progress
 from active_perception_ros.planning.surroundings import Surroundings
@@ -76,4 +75,4 @@ def _unseen_along(route: Array, surroundings: Surroundings, random: Generator) -
         ]
     )
     points = points[random.choice(len(points), min(len(points), _TARGETS), replace=False)]
-    return Targets(points, np.zeros_like(points), np.full(len(points), EVEN + 1, np.int32), 1.0)
+    return Targets.at(points)

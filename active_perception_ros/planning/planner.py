@@ -220,10 +220,7 @@ def _configured(camera: Camera, parameters: Parameters, fixed_poses: Array | Non
         3 * math.hypot(*parameters.region.size),
         math.hypot(*np.ptp(points, axis=0)),
     )
-    min_range = camera.min_range if sensor.min_range is None else sensor.min_range
+    camera = sensor.applied_to(camera)
     return replace(
-        camera,
-        min_range=min_range,
-        max_range=sensor.max_range or min(camera.max_range, min_range + useful),
-        depth_scale=sensor.depth_scale or camera.depth_scale,
+        camera, max_range=sensor.max_range or min(camera.max_range, camera.min_range + useful)
     )

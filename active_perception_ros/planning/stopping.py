@@ -34,7 +34,7 @@ def within_budget(
 
 
 def nothing_worth_seeing(survey: Survey, least: float) -> Stop:
-    if survey.seen_area == 0 and survey.tried_area > 0 and survey.solidity.unseen_share > 0.1:
+    if survey.seen_area == 0 and survey.solidity.unseen_share > 0.1:
         return Stop(
             "blocked",
             "No view gave any reading of the region. Check the depth image, sensor.min_range and sensor.max_range.",

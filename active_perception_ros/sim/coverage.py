@@ -19,7 +19,7 @@ class CoverageMeter:
     """Counts the samples of a surface that frames have seen.
 
     A sample is seen when a measured point is within `tolerance` of it, and visible if a frame from
-    any of `reference_poses` would see it. To measure one object of a larger scene, pass samples of
+    any of `reference_poses` would see it; with None, all are. To measure one object of a larger scene, pass samples of
     that object alone as `surface`.
     """
 
@@ -27,7 +27,7 @@ class CoverageMeter:
         self,
         scene: Scene,
         camera: Camera,
-        reference_poses: Array,
+        reference_poses: Array | None,
         tolerance: float,
         surface: Array | None = None,
     ) -> None:
@@ -35,6 +35,8 @@ class CoverageMeter:
         self._tolerance = tolerance
         self.points = scene.sample_surface(SURFACE_SAMPLES) if surface is None else surface
         self.seen = np.zeros(len(self.points), bool)
+        if reference_poses is None:
+            return
         for pose in reference_poses:
             self._mark(scene.render(camera, pose), pose)
         if not self.seen.any():
