@@ -6,7 +6,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from active_perception_ros.warmup import compile_kernels
 from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
@@ -16,6 +15,7 @@ from active_perception_ros.nodes.local_run import isolate_ros, running
 from active_perception_ros.nodes.monitor import monitoring
 from active_perception_ros.nodes.qos import RELIABLE
 from active_perception_ros.sensing.camera import Camera
+from active_perception_ros.warmup import compile_kernels
 
 CAMERA = Camera.from_fov(640, 480, 60)
 PARAMETERS = {"region.min": [-1, -1, 1], "region.max": [1, 1, 3], "map.resolution": 0.02}
@@ -25,7 +25,10 @@ TIMEOUT = 60
 
 
 def measure() -> float:
-    """The median of a few starts. It includes DDS discovery, and the news coming back."""
+    """The median of a few starts. It includes DDS discovery, and the news coming back.
+
+    The camera announces itself every 0.2 s. At Fast DDS's default, discovery can add up to 3 s.
+    """
     compile_kernels()
     return statistics.median(_start_once() for _ in range(STARTS))
 

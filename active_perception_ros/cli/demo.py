@@ -66,14 +66,17 @@ def run(arguments: Namespace) -> int:
         voxels, (steps, missed) = VoxelMap.load(map_file), read_truth(truth_file)
 
     said = monitor.latest
-    steps = [_with_estimates(step, monitor.by_views.get(n, {})) for n, step in enumerate(steps, 1)]
+    steps = [_with_estimates(step, monitor.by_views.get(n, {})) for n, step in enumerate(steps)]
     detail = said["mission"].partition(": ")[2]
     result = Run(steps, said["state"], detail, Parameters.from_dict(chosen), voxels, missed)
     name = arguments.mesh.name if arguments.mesh else "a trophy"
     files = output.write_results(result, arguments.out, f"Scan of {name} over ROS 2")
-    counts = {"views": said["views"], "frames": said["frames_fused"], "dropped": said["dropped"]}
-    figures = result.summary() | {name: int(count) for name, count in counts.items()}
-    output.show(figures | files, arguments.json)
+    counts = {
+        "views": int(said["views"]) + 1,  # The planner's own count, and the view from the start.
+        "frames": int(said["frames_fused"]),
+        "dropped": int(said["dropped"]),
+    }
+    output.show(result.summary() | counts | files, arguments.json)
     return 0 if result.stop_reason == "complete" and not result.contacts else 1
 
 

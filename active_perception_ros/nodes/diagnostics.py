@@ -91,7 +91,10 @@ class Diagnostics:
             hardware_id=self._node.get_fully_qualified_name(),
             message=message,
             values=[
-                KeyValue(key=key, value=f"{value:.5g}" if isinstance(value, float) else str(value))
+                KeyValue(
+                    key=key.replace(" ", "_"),
+                    value=f"{value:.5g}" if isinstance(value, float) else str(value),
+                )
                 for key, value in values.items()
                 if value is not None
             ],

@@ -1,5 +1,6 @@
 """The planner's subscriptions: depth, CameraInfo and poses in, paired frames out."""
 
+import math
 import time
 from collections.abc import Callable
 
@@ -16,7 +17,7 @@ from active_perception_ros.errors import InputError
 from active_perception_ros.nodes.messages import matrix_of, nanoseconds
 from active_perception_ros.nodes.mission import Mission
 from active_perception_ros.nodes.qos import MatchedSubscription
-from active_perception_ros.planning.parameters import Parameters
+from active_perception_ros.planning.parameters import Parameters, Region
 from active_perception_ros.sensing.drops import Drops
 from active_perception_ros.sensing.frame_queue import FrameQueue
 from active_perception_ros.sensing.image import decode_camera, decode_depth
@@ -24,6 +25,7 @@ from active_perception_ros.sensing.mount import optical_in_body
 from active_perception_ros.sensing.pose_history import SECOND
 
 MAX_CLOCK_OFFSET_SECONDS = 5.0
+MAX_KILOMETRES_FROM_REGION = 100
 
 
 class Inputs:
@@ -134,7 +136,7 @@ class Inputs:
             )
             return
         try:
-            pose = matrix_of(message)
+            pose = _require_near(matrix_of(message), self._parameters.region)
         except InputError as error:
             self._drops.add("bad_pose", f"{self._poses.topic}: {error}")
             return
@@ -147,3 +149,13 @@ class Inputs:
         reason = f"time jumped back by {seconds:.1f} s"
         self._node.get_logger().warning(f"{reason}; the map is kept")
         self._mission.fault(reason)
+
+
+def _require_near(pose: Array, region: Region) -> Array:
+    """A wild pose must neither anchor the map nor be planned from."""
+    kilometres = math.dist(pose[:3, 3], pose[:3, 3].clip(region.min, region.max)) / 1000
+    if kilometres > MAX_KILOMETRES_FROM_REGION:
+        raise InputError(
+            f"the pose is {kilometres:.4g} km from the region: is it in another frame?"
+        )
+    return pose

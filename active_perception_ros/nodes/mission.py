@@ -58,7 +58,7 @@ class Mission:
         self._depth = Watchdog(parameters.sensor.timeout)
         self._pose = Watchdog(parameters.sensor.timeout)
         self._started = parameters.autostart
-        self._paused = False
+        self._paused = ""
         self._outcome: tuple[str, str] | None = None
         self._leg: _Leg | None = None
         self._planning = False
@@ -79,11 +79,11 @@ class Mission:
         return self._started and not self._paused and not self._outcome
 
     def start(self, now: float) -> None:
-        self._started, self._paused, self._outcome = True, False, None
+        self._started, self._paused, self._outcome = True, "", None
         self.tick(now)
 
-    def pause(self) -> None:
-        self._paused = True
+    def pause(self, detail: str = "call ~/start to go on") -> None:
+        self._paused = detail
         self._halt()
         self._advance()
 
@@ -91,8 +91,8 @@ class Mission:
         """Back to the beginning, except that only `start` sets the robot going again."""
         if self.is_running:
             self._halt()
-        self._started = self._paused = self.has_frame = False
-        self._outcome = None
+        self._started, self._paused, self._outcome = False, "", None
+        self.has_frame = False
         self._advance()
 
     def reject_goal(self, reason: str) -> None:
@@ -187,7 +187,7 @@ class Mission:
         if self._outcome:
             return self._outcome
         if self._paused:
-            return "paused", "call ~/start to go on"
+            return "paused", self._paused
         if not self.has_frame:
             return "waiting", "no frame has been fused yet"
         if not self._started:

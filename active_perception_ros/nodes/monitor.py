@@ -9,6 +9,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from active_perception_ros.nodes.qos import RELIABLE
+from active_perception_ros.nodes.transport import announcing_often
 
 
 class Monitor:
@@ -42,7 +43,8 @@ def monitoring(namespace: str) -> Iterator[Monitor]:
     context = rclpy.Context()
     context.init([], initialize_logging=False)
     try:
-        node = Node("monitor", namespace=namespace, context=context, enable_rosout=False)
+        with announcing_often():
+            node = Node("monitor", namespace=namespace, context=context, enable_rosout=False)
         try:
             yield Monitor(node)
         finally:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rclpy.clock import Clock, ClockType
@@ -83,7 +84,7 @@ class PlannerNode(SchemaNode[Parameters]):
 
     def close(self) -> None:
         if self.mission.is_running:
-            self.mission.pause()
+            self.mission.pause("the node is shutting down")
             self.goals.flush()
         for worker in (self.fusion, self.planning, self.output):
             worker.close()
@@ -206,6 +207,8 @@ class PlannerNode(SchemaNode[Parameters]):
     def _publish_diagnostics(self) -> None:
         now = time.monotonic()
         problems = self.inputs.problems(now)
+        if not (folder := Path(self.parameters.map.file).parent).is_dir():
+            problems.append(f"map.file cannot be saved: there is no folder {folder}")
         if not self._is_warm and now - self._began > SLOW_START_SECONDS:
             problems.append("still loading: the first run compiles kernels, and caches them")
         self.diagnostics.publish(self.header(), self.mission, self.mapper.planner, problems)

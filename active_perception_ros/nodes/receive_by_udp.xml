@@ -17,6 +17,12 @@
       <defaultUnicastLocatorList>
         <locator><udpv4/></locator>
       </defaultUnicastLocatorList>
+      <!-- Not every 3 s: a node that starts later can miss our first reply, and waits for this. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement><sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement>
+        </discovery_config>
+      </builtin>
       <userTransports>
         <transport_id>large_udp</transport_id>
         <transport_id>shared_memory</transport_id>

@@ -174,7 +174,7 @@ def test_bad_input_is_counted_and_the_node_goes_on(planner):
     rig.publishers["pose"].publish(lost)
     causes = ("bad_image", "wrong_size", "wrong_frame", "bad_pose")
     rig.until(lambda: all(rig.count(f"dropped_{cause}") == 1 for cause in causes))
-    for word in ("rgb8", "80x60", "'odom'", "quaternion is zero"):
+    for word in ("rgb8", "80x60", "'odom'", "quaternion is zero", "use_sim_time"):
         assert word in rig.said["frames"]
     assert rig.said["state"] == "waiting"
 
@@ -189,7 +189,7 @@ def test_bad_input_is_counted_and_the_node_goes_on(planner):
     rig.seconds += 1
     rig.send_image(width=640)
     rig.send_pose(rig.start + 1e6 * np.outer([1, 0, 0, 0], [0, 0, 0, 1]))
-    rig.until(lambda: rig.count("dropped_refused") == 1)
+    rig.until(lambda: rig.count("dropped_bad_pose") == 2 and "1000 km" in rig.said["frames"])
     assert_on_ball(occupied(rig), rig)
 
 
