@@ -103,6 +103,7 @@ class GeneratedViews:
         offsets = np.vstack([surroundings.here, poses[:, :3, 3]]) - surroundings.region.mean(axis=0)
         bearings = np.arctan2(offsets[:, 1], offsets[:, 0])
         is_new = ~are_near(poses[:, None], progress.taken, self._parameters).any(axis=1)
+        is_new &= seen.any(axis=1)
         order = (bearings[1:] - bearings[0] - math.pi / 8) % math.tau
         return Candidates(poses[is_new], seen[is_new], order[is_new])
 

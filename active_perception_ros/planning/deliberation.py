@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,111 +11,130 @@ from active_perception_ros.gain.targets import Targets
 from active_perception_ros.mapping.codes import UNKNOWN
 from active_perception_ros.mapping.voxel_map import VoxelMap
 from active_perception_ros.planning import stopping
-from active_perception_ros.planning.candidates import FixedViews, GeneratedViews
 from active_perception_ros.planning.looking_round import looks_for_a_way
-from active_perception_ros.planning.parameters import Parameters
 from active_perception_ros.planning.progress import Progress
-from active_perception_ros.planning.strategies.base import Options, Strategy
+from active_perception_ros.planning.reach import Reach
+from active_perception_ros.planning.rig import Rig
+from active_perception_ros.planning.strategies.base import Options
 from active_perception_ros.planning.surroundings import Surroundings
 from active_perception_ros.planning.survey import Survey
 from active_perception_ros.planning.view import Decision, Stop, View
 from active_perception_ros.registry import GAINS
-from active_perception_ros.robots.base import Robot
-from active_perception_ros.robots.roadmap import Roadmap
-from active_perception_ros.sensing.camera import Camera
 
 _WAYPOINTS, _WAYPOINTS_WHEN_STUCK = 64, 3000
 # The robot looks for a way when the best view in reach promises less than this share of the best.
 _SETTLE_FOR = 0.25
 _MOST_LOOKS_ROUND = 24
-_MOST_REJECTIONS = 30
-
-
-class Setup(NamedTuple):
-    """What stays the same from one decision to the next."""
-
-    parameters: Parameters
-    camera: Camera
-    robot: Robot
-    views: FixedViews | GeneratedViews
-    strategy: Strategy
 
 
 class Deliberation:
     """Has no side effects, and the same inputs give the same `decide()`."""
 
-    def __init__(self, setup: Setup, voxels: VoxelMap, progress: Progress, seconds: float) -> None:
-        self._setup, self._progress, self._seconds = setup, progress, seconds
-        parameters, camera, _, views, _ = setup
-        self._random = np.random.default_rng(
+    def __init__(self, rig: Rig, voxels: VoxelMap, progress: Progress, seconds: float) -> None:
+        self._rig, self._progress, self._seconds = rig, progress, seconds
+        parameters, camera, views = rig.parameters, rig.camera, rig.views
+        self._random = random = np.random.default_rng(
             [parameters.planner.seed, progress.views, len(progress.bars)]
         )
         room = 5 * parameters.robot.radius + np.ptp(views.extent, axis=0).max() / 8
-        self._around = Surroundings(voxels, parameters, camera, progress, views.extent, room)
+        self._around = around = Surroundings(
+            voxels, parameters, camera, progress, views.extent, room
+        )
         viewpoints = voxels.viewpoints.including(camera, progress.taken, voxels.resolution)
-        self._survey = Survey(
-            self._around.window, self._around.region, camera, viewpoints, self._random
-        )
-        self._candidates = views.propose(self._survey, self._around, progress, self._random)
+        self._survey = Survey(around.window, around.region, camera, viewpoints, random)
+        self._candidates = views.propose(self._survey, around, progress, random)
         self._areas = self._survey.area(self._candidates.seen)
-        self._least = stopping.least_worthwhile(parameters.stop, self._survey)
-        self._is_worthwhile = (self._areas >= self._least) & (
-            (self._areas > 0) | (parameters.stop.min_gain == 0)
-        )
-        self._find_ways(_WAYPOINTS)
+        self._reach = self._find_ways(_WAYPOINTS)
 
     def decide(self) -> Decision:
-        rules = self._setup.parameters.stop
-        is_wanted = self._is_worthwhile & self._is_plausible
+        rules, areas = self._rig.parameters.stop, self._areas
         if rules.coverage and self._coverage >= rules.coverage:
-            return self._decision(
-                Stop(
-                    "complete",
-                    f"The estimated coverage reached stop.coverage ({rules.coverage:g}).",
-                )
-            )
+            return self._decision(stopping.covered(rules))
+        least = stopping.least_worthwhile(rules, self._survey)
+        is_wanted = (areas >= least) & self._is_plausible
         if not is_wanted.any():
-            if self._progress.poor_views + 1 < rules.patience and self._is_reachable.any():
-                return replace(self._choose(self._is_reachable), is_poor=True)
-            return self._decision(stopping.nothing_worth_seeing(self._survey, self._least))
+            return self._finish(least)
 
-        best = self._areas[is_wanted].max()
-        if not (is_wanted & self._is_reachable).any():
-            self._find_ways(_WAYPOINTS_WHEN_STUCK)
-        in_reach = self._areas[is_wanted & self._is_reachable].max(initial=-1)
-        if in_reach < _SETTLE_FOR * best and (look := self._look_round(is_wanted, in_reach)):
+        if not (is_wanted & self._reach.is_reachable).any():
+            self._reach = self._find_ways(_WAYPOINTS_WHEN_STUCK)
+        is_reachable = self._reach.is_reachable
+        best, in_reach = areas[is_wanted].max(), areas[is_reachable].max(initial=-1)
+        if in_reach < max(_SETTLE_FOR * best, least) and (look := self._look_round(is_wanted)):
             return look
-        if in_reach < 0:
-            return self._decision(stopping.out_of_reach(best, self._rejected))
-        # Fixed views run out; generated ones would not, unless each must show something.
-        return self._choose(self._is_reachable & (is_wanted | (not self._setup.views.may_wander)))
+        if in_reach < least:
+            return self._decision(stopping.out_of_reach(best, self._reach.rejected))
+        return self._choose(least)
 
-    def _find_ways(self, waypoints: int) -> None:
-        poses, around, views = self._candidates.poses, self._around, self._setup.views
-        positions = poses[:, :3, 3]
-        self._roadmap = Roadmap(
-            around.known, around.here, positions, around.waypoints(waypoints, self._random)
+    def _finish(self, least: float) -> Decision:
+        """No view is worth taking, but patience may allow a poor one."""
+        complete = stopping.nothing_worth_seeing(self._survey, self._progress, least)
+        best = self._areas[self._reach.is_reachable].max(initial=0)
+        is_negligible = best <= stopping.NEGLIGIBLE_SHARE * self._survey.seen_area
+        if not is_negligible and stopping.has_patience(self._rig.parameters.stop, self._progress):
+            decision = self._choose(best / 2)
+            if isinstance(decision.outcome, View):
+                return replace(decision, is_poor=True)
+        return self._decision(complete)
+
+    def _choose(self, least: float) -> Decision:
+        """Among the views in reach, of which at least one promises `least`."""
+        rig, candidates, survey = self._rig, self._candidates, self._survey
+        is_worthwhile = self._areas >= least
+        # Fixed views run out. Generated ones would not, unless each had to show something.
+        chosen = np.flatnonzero(
+            self._reach.is_reachable & (is_worthwhile | (not rig.views.may_wander))
         )
-        self._lengths = self._roadmap.lengths[1 : len(poses) + 1]
-        has_given_up = views.may_wander and self._progress.rejections >= _MOST_REJECTIONS
-        faults = {
-            "outside the robot's limits": ~self._setup.robot.can_hold(poses),
-            "outside the workspace": ~around.allows(positions),
-            "near a rejected goal": self._progress.are_barred(poses, views.bar_radius)
-            | has_given_up,
-            "too near a surface or unseen part of the region": ~around.hoped.are_clear(
-                positions, positions
-            ),
-            "in unseen space": ~around.known.are_clear(positions, positions),
-            "with no clear path": np.isinf(self._lengths),
-        }
-        first_fault = np.argmax([*faults.values(), np.ones(len(poses), bool)], axis=0)
-        self._is_reachable = first_fault == len(faults)
-        self._needs_a_way = (first_fault >= len(faults) - 2) & ~self._is_reachable
-        counts = np.bincount(first_fault, minlength=len(faults)).tolist()
-        self._rejected = {
-            cause: count for cause, count in zip(faults, counts, strict=False) if count
-        }
+        travel, fits, stop = self._moves(candidates.poses[chosen], chosen + 1)
+        if not (fits & is_worthwhile[chosen]).any():
+            return self._decision(stop)
+        chosen = chosen[fits]
+        poses, seen = candidates.poses[chosen], candidates.seen[chosen]
+        options = Options(
+            poses=poses,
+            gains=self._gains(chosen),
+            travel=travel[fits],
+            order=candidates.order[chosen],
+            seen=seen,
+            area=survey.unit_area,
+            seen_area=survey.seen_area,
+            min_area=least,
+            planned=self._progress.planned_among(poses),
+            taken=self._progress.taken,
+            robot=rig.robot,
+            random=self._random,
+        )
+        plan = rig.strategy.plan(options)
+        first = plan[0]
+        subject = (
+            survey.targets.points[seen[first] > 0] if seen[first].any() else self._around.region
+        )
+        view = self._reach.view(
+            poses[first], chosen[first] + 1, options.gains[first], subject.mean(axis=0)
+        )
+        return replace(self._decision(view), poses=poses, gains=options.gains, tour=poses[plan])
+
+    def _look_round(self, is_wanted: Array) -> Decision | None:
+        """A view that shows a way to one of the best wanted ones, if there is such a view."""
+        rig, progress = self._rig, self._progress
+        if (
+            rig.parameters.robot.unknown_space != "avoid"
+            or progress.looks_round >= _MOST_LOOKS_ROUND
+        ):
+            return None
+        goals = np.flatnonzero(is_wanted & self._reach.needs_a_way)
+        goals = goals[np.argsort(-self._areas[goals])[:8]] + 1
+        nodes, poses, shares = looks_for_a_way(
+            rig, self._around, progress, self._reach.roadmap, goals, self._random
+        )
+        if len(nodes) == 0:
+            return None
+        travel, fits, stop = self._moves(poses, nodes)
+        if not fits.any():
+            return self._decision(stop)
+        # Squared, as one look that shows the whole way beats several that each show a part.
+        best = np.argmax(fits * shares**2 / (travel + rig.parameters.robot.view_time + 1e-9))
+        view = self._reach.view(poses[best], nodes[best], 0.0, self._around.region.mean(axis=0))
+        return replace(self._decision(view), is_look_round=True)
 
     @cached_property
     def _is_plausible(self) -> Array:
@@ -125,135 +143,47 @@ class Deliberation:
         What shows only from such places, like the base of an object, is not left to be seen.
         """
         positions, window = self._candidates.poses[:, :3, 3], self._around.window
-        is_plausible = (
-            self._is_reachable | (not self._setup.views.may_wander) | (self._survey.seen_area == 0)
-        )
-        is_plausible |= window.codes_at(positions) != UNKNOWN
-        doubtful = positions[~is_plausible]
-        if len(doubtful):
-            camera = replace(self._setup.camera, min_range=0, max_range=1e9)
-            targets = Targets.at(doubtful)
-            in_sight = Sight.past_surfaces(window, camera).from_positions(
-                self._progress.taken[:, :3, 3], targets
+        if not self._rig.views.may_wander or self._survey.seen_area == 0:
+            return np.ones(len(positions), bool)
+        is_plausible = self._reach.is_reachable | (window.codes_at(positions) != UNKNOWN)
+        if not is_plausible.all():
+            sight = Sight.past_surfaces(
+                window, replace(self._rig.camera, min_range=0, max_range=1e9)
             )
-            is_plausible[~is_plausible] = in_sight.any(axis=0)
+            seen = sight.from_positions(
+                self._progress.taken[:, :3, 3], Targets.at(positions[~is_plausible])
+            )
+            is_plausible[~is_plausible] = seen.any(axis=0)
         return is_plausible
 
     @cached_property
     def _coverage(self) -> float:
         return self._survey.coverage(self._candidates.seen[self._is_plausible])
 
-    def _choose(self, is_eligible: Array) -> Decision:
-        parameters, camera, robot, _, strategy = self._setup
-        candidates, progress, survey = self._candidates, self._progress, self._survey
-        chosen = np.flatnonzero(is_eligible)
-        travel, fits, stop = self._moves(candidates.poses[chosen], chosen + 1)
-        if not (fits & (self._is_worthwhile[chosen] | ~self._is_worthwhile[chosen].any())).any():
-            return self._decision(stop)
-        chosen, travel = chosen[fits], travel[fits]
-        poses, gains = candidates.poses[chosen], self._areas[chosen]
-        if parameters.gain.type not in (None, "new_surface"):
-            gain = GAINS.load(parameters.gain.type)(
-                self._around.window, survey.voxel_box, camera, parameters.gain.rays
-            )
-            gains = gain.score(poses)
-        planned = [
-            int(abs(poses - pose).sum(axis=(1, 2)).argmin())
-            for pose in progress.tour
-            if (poses[:, :3, 3] == pose[:3, 3]).all(axis=1).any()
-        ]
-        plan = strategy.plan(
-            Options(
-                poses,
-                gains,
-                travel,
-                candidates.order[chosen],
-                candidates.seen[chosen],
-                survey.unit_area,
-                survey.seen_area,
-                self._least,
-                planned,
-                progress.taken,
-                robot,
-                self._random,
-            )
+    def _find_ways(self, waypoints: int) -> Reach:
+        return Reach(
+            self._rig, self._around, self._progress, self._candidates.poses, waypoints, self._random
         )
-        first = plan[0]
-        view = self._view(
-            poses[first], chosen[first] + 1, gains[first], candidates.seen[chosen[first]] > 0
-        )
-        return replace(self._decision(view), poses=poses, gains=gains, tour=poses[plan])
 
-    def _look_round(self, is_wanted: Array, in_reach: float) -> Decision | None:
-        parameters, camera, robot, views, _ = self._setup
-        goals = np.flatnonzero(
-            is_wanted & self._needs_a_way & (self._areas * _SETTLE_FOR > in_reach)
+    def _gains(self, chosen: Array) -> Array:
+        settings = self._rig.parameters.gain
+        if settings.type in (None, "new_surface"):
+            return self._areas[chosen]
+        gain = GAINS.load(str(settings.type))(
+            self._around.window, self._survey.voxel_box, self._rig.camera, settings.rays
         )
-        if (
-            parameters.robot.unknown_space != "avoid"
-            or len(goals) == 0
-            or self._progress.looks_round >= _MOST_LOOKS_ROUND
-        ):
-            return None
-        goals = goals[np.argsort(-self._areas[goals])[:8]] + 1
-        nodes, poses, shares = looks_for_a_way(
-            goals,
-            self._roadmap,
-            self._around,
-            self._progress,
-            robot,
-            camera,
-            views.may_wander,
-            self._random,
-        )
-        is_useful = (shares > 0) & ~self._progress.are_barred(poses, views.bar_radius)
-        if not is_useful.any():
-            return None
-        nodes, poses, shares = nodes[is_useful], poses[is_useful], shares[is_useful]
-        travel, fits, stop = self._moves(poses, nodes)
-        if not fits.any():
-            return self._decision(stop)
-        best = np.argmax(fits * shares**2 / (travel + parameters.robot.view_time + 1e-9))
-        return replace(
-            self._decision(self._view(poses[best], nodes[best], 0.0)), is_look_round=True
-        )
+        return gain.score(self._candidates.poses[chosen])
 
     def _moves(self, poses: Array, nodes: Array) -> tuple[Array, Array, Stop]:
         """The travel time to each pose, and `within_budget` of them."""
-        parameters, lengths = self._setup.parameters, self._roadmap.lengths[nodes]
-        travel = self._setup.robot.travel_time(self._progress.here, poses, lengths)
+        parameters = self._rig.parameters
+        lengths, travel = self._reach.travel(poses, nodes)
         costs = travel + parameters.robot.view_time
         return travel, *stopping.within_budget(
             parameters.stop, self._progress, self._seconds, lengths, costs
         )
 
-    def _view(self, pose: Array, node: int, gain: float, is_seen: Array | None = None) -> View:
-        parameters, robot = self._setup.parameters, self._setup.robot
-        path = self._roadmap.path(node)
-        length = np.linalg.norm(np.diff(path, axis=0), axis=1).sum()
-        cost = robot.travel_time(self._progress.here, pose, length) + parameters.robot.view_time
-        points = (
-            self._survey.targets.points[is_seen]
-            if is_seen is not None and is_seen.any()
-            else self._around.region
-        )
-        depth = np.linalg.norm(points.mean(axis=0) - pose[:3, 3])
-        target = pose[:3, 3] + max(depth, parameters.position_tolerance) * pose[:3, 2]
-        return View(
-            pose.copy(),
-            float(gain),
-            float(cost),
-            path if length > 0 else path[:0],
-            target,
-            robot.goal(pose),
-        )
-
     def _decision(self, outcome: View | Stop) -> Decision:
-        reachable = self._is_reachable
-        return Decision(
-            outcome,
-            self._coverage,
-            self._candidates.poses[reachable],
-            self._areas[reachable],
-            self._rejected,
-        )
+        reachable = self._reach.is_reachable
+        poses, areas = self._candidates.poses[reachable], self._areas[reachable]
+        return Decision(outcome, self._coverage, poses, areas, self._reach.rejected)

@@ -8,10 +8,9 @@ from active_perception_ros.gain.sight import Sight
 from active_perception_ros.gain.targets import Targets
 from active_perception_ros.planning.aiming import IMAGE_MARGIN, best_aims
 from active_perception_ros.planning.progress import Progress
+from active_perception_ros.planning.rig import Rig
 from active_perception_ros.planning.surroundings import Surroundings
-from active_perception_ros.robots.base import Robot
 from active_perception_ros.robots.roadmap import Roadmap
-from active_perception_ros.sensing.camera import Camera
 
 _MOST_OBSTACLES = 200_000
 _TARGETS = 256
@@ -19,37 +18,34 @@ _PLACES = 48
 
 
 def looks_for_a_way(
-    goals: Array,
-    roadmap: Roadmap,
-    surroundings: Surroundings,
+    rig: Rig,
+    around: Surroundings,
     progress: Progress,
-    robot: Robot,
-    camera: Camera,
-    may_wander: bool,
+    roadmap: Roadmap,
+    goals: Array,
     random: Generator,
 ) -> tuple[Array, Array, Array]:
     """Poses that show the way to the first of the `goals`, which are nodes, that looks can open.
 
     Returns their nodes in `roadmap`, the poses, and the share of the unseen way that each shows.
+    With fixed views, the robot only turns on the spot.
     """
-    sight = Sight.past_surfaces(surroundings.window, camera)
-    places = np.flatnonzero(np.isfinite(roadmap.lengths)) if may_wander else np.zeros(1, int)
-    places = np.r_[0, random.permutation(places[1:])[:_PLACES]]
-    for route in _hopeful_routes(goals, roadmap, surroundings):
-        targets = _unseen_along(route, surroundings, random)
+    sight = Sight.past_surfaces(around.window, rig.camera)
+    others = np.flatnonzero(np.isfinite(roadmap.lengths))[1:]
+    places = np.r_[0, random.permutation(others)[: _PLACES * rig.views.may_wander]]
+    for route in _hopeful_routes(goals, roadmap, around) if len(goals) else []:
+        targets = _unseen_along(route, around, random)
         # What stayed unseen in full view will not show at a second try.
-        if (
-            len(targets.points) == 0
-            or sight.from_poses(progress.taken, targets, 2 * IMAGE_MARGIN).any(axis=0).mean() > 0.5
-        ):
+        was_tried = sight.from_poses(progress.taken, targets, IMAGE_MARGIN / 2).any(axis=0)
+        if 2 * was_tried.sum() >= len(was_tried):
             continue
-        visible = sight.from_positions(roadmap.nodes[places], targets)
-        visible *= ~sight.from_poses(progress.taken, targets, IMAGE_MARGIN / 2).any(axis=0)
+        visible = sight.from_positions(roadmap.nodes[places], targets) * ~was_tried
         poses, seen = best_aims(
-            robot, sight, roadmap.nodes[places], targets, visible, random, tries=6
+            rig.robot, sight, roadmap.nodes[places], targets, visible, random, tries=6
         )
-        if seen.any():
-            return places, poses, (seen > 0).mean(axis=1)
+        is_useful = seen.any(axis=1) & ~progress.are_barred(poses, rig.views.bar_radius)
+        if is_useful.any():
+            return places[is_useful], poses[is_useful], (seen[is_useful] > 0).mean(axis=1)
     return np.empty(0, int), np.empty((0, 4, 4)), np.empty(0)
 
 

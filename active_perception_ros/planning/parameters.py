@@ -207,8 +207,11 @@ class StopParameters:
     coverage: float = setting(
         0.0, "Stop at this estimated coverage; 0 is off.", at_least=0, at_most=1
     )
-    patience: int = setting(
-        1, "Decisions in a row that must fall below `stop.min_gain`; 0 is off.", at_least=0
+    patience: int | None = setting(
+        None,
+        "Decisions in a row that must fall below `stop.min_gain`; 0 is off. "
+        "Unset, 5, or 1 if `stop.min_gain` is set.",
+        at_least=0,
     )
     max_views: int = setting(0, "The budget of views after the start; 0 is off.", at_least=0)
     max_distance: float = setting(0.0, "The budget of travel; 0 is off.", unit="m", at_least=0)

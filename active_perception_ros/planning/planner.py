@@ -11,19 +11,18 @@ from numpy.typing import ArrayLike
 from active_perception_ros.arrays import Array
 from active_perception_ros.errors import InputError
 from active_perception_ros.mapping.voxel_map import VoxelMap
-from active_perception_ros.planning.candidates import FixedViews, GeneratedViews
-from active_perception_ros.planning.deliberation import Deliberation, Setup
+from active_perception_ros.planning.deliberation import Deliberation
 from active_perception_ros.planning.parameters import Parameters
 from active_perception_ros.planning.progress import Progress, are_near
+from active_perception_ros.planning.rig import Rig
 from active_perception_ros.planning.surroundings import Surroundings, start_of
 from active_perception_ros.planning.view import Decision, Stop, StopReason, View
 from active_perception_ros.planning.views_file import read_views
-from active_perception_ros.registry import ROBOTS, STRATEGIES
 from active_perception_ros.sensing.camera import Camera
 from active_perception_ros.sensing.pose import rigid_pose
 
-# Clearing the air costs the cube of the range, and beyond this many voxels it helps no one.
-_USEFUL_RANGE = 800
+# A view is rejected once this many decisions in a row have not made the robot move.
+_MOST_STALLS = 3
 
 
 class Planner:
@@ -39,6 +38,8 @@ class Planner:
         self._fixed_poses = read_views(parameters.views.file) if parameters.views.file else None
         self._progress: Progress | None = None
         self._stop: Stop | None = None
+        self._last_frame = np.eye(4)
+        self._decided_at = self._last_frame, self._last_frame  # the robot's pose, and the frame's
         self._lock = Lock()
         self.camera = camera
 
@@ -49,13 +50,12 @@ class Planner:
     def observe(self, depth: Array, pose: ArrayLike) -> None:
         """Fuse a frame. One that was taken at the pending view completes it."""
         pose = rigid_pose(pose)
-        self.map.integrate(depth, self.camera, pose)
+        has_readings = self.map.integrate(depth, self.camera, pose)
         with self._lock:
             progress = replace(self._progress or Progress.at(pose), here=pose)
             if progress.pending and (view := self.pending) and self.has_arrived(view, pose):
-                progress = progress.arrived(progress.pending, view).with_frame(
-                    view.pose, self.parameters
-                )
+                progress = progress.arrived(progress.pending, view, has_readings)
+                progress = progress.with_frame(view.pose, self.parameters)
             self._progress, self._last_frame = progress, pose
 
     def next_view(self, elapsed: float | None = None, pose: ArrayLike | None = None) -> View | None:
@@ -73,11 +73,9 @@ class Planner:
             self._stop = decision.outcome
             return None
         with self._lock:
-            self._progress = replace(
-                self._begun(),
-                pending=decision,
-                tour=decision.tour if len(decision.tour) else progress.tour,
-            )
+            tour = decision.tour if len(decision.tour) else progress.tour
+            self._progress = replace(self._begun(), pending=decision, tour=tour)
+            self._decided_at = progress.here, self._last_frame
         return decision.outcome
 
     def advise(self, pose: ArrayLike | None = None) -> View | None:
@@ -91,7 +89,7 @@ class Planner:
             progress = self._begun()
             if view is self.pending:
                 progress = progress.abandoned(view)
-            self._progress = progress.barring(view, self._setup.views.bar_radius)
+            self._progress = progress.barring(view, self._rig.views.bar_radius)
 
     def resume(self) -> None:
         """Go on after a stop, with fresh budgets and the same map."""
@@ -122,26 +120,11 @@ class Planner:
     @property
     def camera(self) -> Camera:
         """With the `sensor.*` parameters applied. Set it when the calibration changes."""
-        return self._setup.camera
+        return self._rig.camera
 
     @camera.setter
     def camera(self, camera: Camera) -> None:
-        parameters = self.parameters
-        camera = _configured(camera, parameters, self._fixed_poses)
-        robot = ROBOTS.load(parameters.robot.type)(parameters.robot)
-        fixed = self._fixed_poses
-        views = (
-            GeneratedViews(parameters, camera, robot)
-            if fixed is None
-            else FixedViews(parameters, fixed)
-        )
-        self._setup = Setup(
-            parameters,
-            camera,
-            robot,
-            views,
-            STRATEGIES.load(parameters.planner.strategy)(parameters),
-        )
+        self._rig = Rig(self.parameters, camera, self._fixed_poses)
 
     @property
     def start_clearance(self) -> float:
@@ -184,11 +167,19 @@ class Planner:
         progress = self._begun().with_frame(self._last_frame, self.parameters)
         if pose is not None:
             progress = replace(progress, here=rigid_pose(pose))
-        return progress.abandoned(view) if (view := self.pending) else progress
+        if (view := self.pending) is None:
+            return progress
+        was_at, frame_then = self._decided_at
+        if self._last_frame is not frame_then:
+            has_stalled = are_near(was_at, progress.here, self.parameters)
+            progress = replace(progress, stalls=progress.stalls + 1 if has_stalled else 0)
+        if progress.stalls >= _MOST_STALLS:
+            progress = progress.barring(view, self._rig.views.bar_radius)
+        return progress.abandoned(view)
 
     def _decide(self, progress: Progress, elapsed: float | None) -> Decision:
         seconds = progress.seconds if elapsed is None else elapsed
-        self.decision = Deliberation(self._setup, self.map, progress, seconds).decide()
+        self.decision = Deliberation(self._rig, self.map, progress, seconds).decide()
         return self.decision
 
 
@@ -204,23 +195,3 @@ def _open_map(parameters: Parameters) -> VoxelMap:
         )
     voxels.hit, voxels.miss = settings.hit_probability, settings.miss_probability
     return voxels
-
-
-def _configured(camera: Camera, parameters: Parameters, fixed_poses: Array | None) -> Camera:
-    sensor = parameters.sensor
-    points = np.vstack(
-        [
-            parameters.region.min,
-            parameters.region.max,
-            *([] if fixed_poses is None else fixed_poses[:, :3, 3]),
-        ]
-    )
-    useful = max(
-        _USEFUL_RANGE * parameters.resolution,
-        3 * math.hypot(*parameters.region.size),
-        math.hypot(*np.ptp(points, axis=0)),
-    )
-    camera = sensor.applied_to(camera)
-    return replace(
-        camera, max_range=sensor.max_range or min(camera.max_range, camera.min_range + useful)
-    )

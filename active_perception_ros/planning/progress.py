@@ -31,10 +31,12 @@ class Progress:
     views: int = 0
     distance: float = 0.0
     seconds: float = 0.0
+    blind_views: int = 0  # of the region, whose frames held no reading
     # Each of these is a run, which the opposite event ends.
     poor_views: int = 0
     looks_round: int = 0
     rejections: int = 0
+    stalls: int = 0  # decisions after which frames came, but the robot stayed where it was
 
     @classmethod
     def at(cls, pose: Array) -> "Progress":
@@ -46,7 +48,7 @@ class Progress:
             return self
         return replace(self, taken=np.concatenate([self.taken[1 - _MOST_REMEMBERED :], [pose]]))
 
-    def arrived(self, decision: Decision, view: View) -> "Progress":
+    def arrived(self, decision: Decision, view: View, has_readings: bool) -> "Progress":
         return replace(
             self,
             pending=None,
@@ -56,7 +58,9 @@ class Progress:
             seconds=self.seconds + view.cost,
             poor_views=(self.poor_views + 1) * decision.is_poor,
             looks_round=(self.looks_round + 1) * decision.is_look_round,
+            blind_views=self.blind_views + (not has_readings and not decision.is_look_round),
             rejections=0,
+            stalls=0,
         )
 
     def abandoned(self, view: View) -> "Progress":
@@ -72,7 +76,16 @@ class Progress:
             np.linalg.norm(bar.view.pose[:3, 3] - view.pose[:3, 3]) < radius for bar in self.bars
         )
         bar = Bar(view, self.views + (_BARRED_FOR << min(int(before), 20)))
-        return replace(self, bars=(*self.bars, bar), rejections=self.rejections + 1)
+        return replace(self, bars=(*self.bars, bar), rejections=self.rejections + 1, stalls=0)
+
+    def planned_among(self, poses: Array) -> list[int]:
+        """Which of `poses` are what is left of the last plan. Their aims may have changed."""
+        planned = []
+        for pose in self.tour:
+            there = np.flatnonzero((poses[:, :3, 3] == pose[:3, 3]).all(axis=1))
+            if len(there):
+                planned.append(int(there[turn_between(poses[there], pose).argmin()]))
+        return planned
 
     def are_barred(self, poses: Array, radius: float) -> Array:
         barred = np.zeros(len(poses), bool)

@@ -8,13 +8,24 @@ from active_perception_ros.planning.progress import Progress
 from active_perception_ros.planning.survey import Survey
 from active_perception_ros.planning.view import Stop
 
-# Unless `stop.min_gain` is set, a view must promise this share of the surface seen so far.
-WORTHWHILE_SHARE = 0.002
+# Unless `stop.min_gain` is set, a view is worth taking for this share of the surface seen so far.
+WORTHWHILE_SHARE = 0.004
+# A few poorer views follow, down to this share: cracks and hollows show only from new directions.
+NEGLIGIBLE_SHARE = 0.0005
+DEFAULT_PATIENCE = 5
 
 
 def least_worthwhile(rules: StopParameters, survey: Survey) -> float:
     """Square metres of new surface."""
-    return WORTHWHILE_SHARE * survey.seen_area if rules.min_gain is None else rules.min_gain
+    if rules.min_gain is not None:
+        return rules.min_gain
+    return max(WORTHWHILE_SHARE * survey.seen_area, survey.solidity.face_area)
+
+
+def has_patience(rules: StopParameters, progress: Progress) -> bool:
+    """Whether to take one more view that falls short of `least_worthwhile`."""
+    default = DEFAULT_PATIENCE if rules.min_gain is None else 1
+    return progress.poor_views + 1 < (default if rules.patience is None else rules.patience)
 
 
 def within_budget(
@@ -26,25 +37,34 @@ def within_budget(
     near_enough = progress.distance + lengths <= (rules.max_distance or math.inf)
     soon_enough = seconds + costs <= (rules.max_time or math.inf)
     rule = (
-        f"max_time ({rules.max_time:g} s)"
-        if near_enough.any()
-        else f"max_distance ({rules.max_distance:g} m)"
+        f"max_distance ({rules.max_distance:g} m)"
+        if soon_enough.all()
+        else f"max_time ({rules.max_time:g} s)"
     )
     return near_enough & soon_enough, Stop("out_of_budget", f"No further view fits in stop.{rule}.")
 
 
-def nothing_worth_seeing(survey: Survey, least: float) -> Stop:
-    if survey.seen_area == 0 and survey.solidity.unseen_share > 0.1:
+def covered(rules: StopParameters) -> Stop:
+    return Stop("complete", f"The estimated coverage reached stop.coverage ({rules.coverage:g}).")
+
+
+def nothing_worth_seeing(survey: Survey, progress: Progress, least: float) -> Stop:
+    """Surface that gives no reading is written off, but not if that is all that there is."""
+    saw_nothing = (
+        progress.views > 0 and survey.seen_area == 0 and survey.solidity.unseen_share > 0.1
+    )
+    if saw_nothing or progress.blind_views > max(1, progress.views / 4):
         return Stop(
             "blocked",
-            "No view gave any reading of the region. Check the depth image, sensor.min_range and sensor.max_range.",
+            "Views of the region gave no readings. "
+            "Check the depth image, sensor.min_range and sensor.max_range.",
         )
     return Stop("complete", f"No view is left that promises {least:.2g} m² of new surface.")
 
 
 def out_of_reach(area: float, rejected: dict[str, int]) -> Stop:
-    causes = "; ".join(f"{count} {cause}" for cause, count in rejected.items())
+    causes = ", ".join(f"{count} {cause}" for cause, count in rejected.items())
     return Stop(
         "blocked",
-        f"A view promises {area:.2g} m² of new surface, but none worth taking can be reached: {causes}.",
+        f"A view promises {area:.2g} m² of new surface, but none worth taking can be reached. Candidates: {causes}.",
     )
