@@ -15,6 +15,7 @@ COMMANDS = {
     "demo": "scan a generated object with the real ROS 2 nodes",
     "simulate": "scan a mesh in simulation, and score the result against the truth",
     "replay": "map recorded depth frames, and say where to look next",
+    "compare": "run gains and strategies side by side, over meshes, starts and seeds",
 }
 
 MISTAKE = 2

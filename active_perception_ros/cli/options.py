@@ -27,6 +27,17 @@ def given_parameters(arguments: Namespace) -> dict[str, Any]:
     from active_perception_ros.planning.parameters import Parameters
 
     values = Parameters.read_file(arguments.parameters) if arguments.parameters else {}
+    values |= assigned_parameters(arguments)
+    if ("region.min" in values) != ("region.max" in values):
+        raise InputError("set both region.min and region.max, or neither to have them derived")
+    return values
+
+
+def assigned_parameters(arguments: Namespace) -> dict[str, Any]:
+    """The checked values from --set alone."""
+    from active_perception_ros.planning.parameters import Parameters
+
+    values: dict[str, Any] = {}
     for assignment in arguments.set:
         name, equals, text = (part.strip() for part in assignment.partition("="))
         if not equals:
@@ -36,9 +47,13 @@ def given_parameters(arguments: Namespace) -> dict[str, Any]:
         is_list = setting and setting.length
         items = text.strip("[]").replace(",", " ").split()
         values |= Parameters.checked({name: items if is_list else text})
-    if ("region.min" in values) != ("region.max" in values):
-        raise InputError("set both region.min and region.max, or neither to have them derived")
     return values
+
+
+def count(most: int) -> Callable[[str], int]:
+    """An argparse type for whole numbers from 1."""
+    parse = number(f"a whole number from 1 to {most}", lambda n: 1 <= n <= most and n % 1 == 0)
+    return lambda text: int(parse(text))
 
 
 def number(

@@ -3,7 +3,7 @@
 import json
 import os
 from argparse import ArgumentParser
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,7 +23,7 @@ def add_output_option(parser: ArgumentParser, default: str) -> None:
         type=Path,
         default=default,
         metavar="DIR",
-        help=f"the folder for {MAP_NAME} and {REPORT_NAME} (default: {default})",
+        help=f"the folder for {REPORT_NAME} and any {MAP_NAME} (default: {default})",
     )
 
 
@@ -55,8 +55,10 @@ def progress(label: str, unit: str, total: int | None = None) -> Any:
 
     if os.isatty(2):
         return tqdm(desc=label, total=total, unit=f" {unit}", leave=False)
-    line = "{desc}: {n} {unit}{postfix}\n"
-    return tqdm(desc=label, unit=unit, bar_format=line, leave=False, delay=5, mininterval=5)
+    line = "{desc}: {n}" + (" of {total}" if total else "") + " {unit}{postfix}\n"
+    return tqdm(
+        desc=label, total=total, unit=unit, bar_format=line, leave=False, delay=5, mininterval=5
+    )
 
 
 def show(results: Mapping[str, Any], as_json: bool) -> None:
@@ -67,6 +69,15 @@ def show(results: Mapping[str, Any], as_json: bool) -> None:
     rows = [_row(name, value) for name, value in results.items() if value is not None]
     width = max(len(label) for label, _ in rows)
     print("\n".join(f"{label:<{width}}  {text}" for label, text in rows))
+
+
+def markdown_table(rows: Sequence[Mapping[str, object]]) -> str:
+    """Rows that share their keys, lined up so that they read well in a terminal too."""
+    columns = [[name, *(str(row[name]) for row in rows)] for name in rows[0]]
+    widths = [max(map(len, column)) for column in columns]
+    header, *lines = (map(str.ljust, cells, widths) for cells in zip(*columns, strict=True))
+    rule = ("-" * width for width in widths)
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *lines))
 
 
 def _row(name: str, value: Any) -> tuple[str, str]:

@@ -19,9 +19,11 @@ class CoverageMeter:
     """Counts the samples of a surface that frames have seen.
 
     A sample is seen when a measured point is within `tolerance` of it, and visible if a frame from
-    any of `reference_poses` would see it; with None, all are. To measure one object of a larger scene, pass samples of
-    that object alone as `surface`.
+    any of `reference_poses` would see it; with None, all are. To measure one object of a larger
+    scene, pass samples of that object alone as `surface`.
     """
+
+    NORM = 2.0  # the Minkowski norm that `tolerance` is in
 
     def __init__(
         self,
@@ -70,12 +72,12 @@ class CoverageMeter:
 
     def _mark(self, depth: Array, pose: Array) -> None:
         valid = np.isfinite(depth)
-        measured = KDTree(
-            self._rays[valid] * depth[valid, None], 32, compact_nodes=False, balanced_tree=False
-        )
+        from_camera = (self._rays[valid] * depth[valid, None]) @ pose[:3, :3].T
+        measured = KDTree(from_camera, 32, compact_nodes=False, balanced_tree=False)
         unseen = np.flatnonzero(~self.seen)
-        in_camera = (self.points[unseen] - pose[:3, 3]) @ pose[:3, :3]
-        gaps, _ = measured.query(in_camera, distance_upper_bound=self._tolerance)
+        gaps, _ = measured.query(
+            self.points[unseen] - pose[:3, 3], p=self.NORM, distance_upper_bound=self._tolerance
+        )
         self.seen[unseen] = np.isfinite(gaps)
 
 

@@ -19,7 +19,7 @@ MAX_CUBES = 60_000
 MAX_DRAWN_VIEWS = 60
 MAX_NUMBERED_VIEWS = 40
 
-_LAYOUT = {
+LAYOUT = {
     "template": "none",
     "font": {"family": "system-ui, sans-serif", "size": 12, "color": MUTED},
     "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
@@ -68,7 +68,7 @@ def scene_figure(run: Run) -> go.Figure:
         traces.append(_lines("next view", [each - origin for each in strokes], RED, 5))
 
     layout = {"scene": _framing(traces), "margin": {"l": 0, "r": 0, "t": 28, "b": 0}}
-    return go.Figure(traces, _LAYOUT | layout)
+    return go.Figure(traces, LAYOUT | layout)
 
 
 def has_coverage_curve(run: Run) -> bool:
@@ -77,7 +77,7 @@ def has_coverage_curve(run: Run) -> bool:
 
 def progress_figure(run: Run, along: list[float], label: str) -> go.Figure:
     """Coverage, or entropy where coverage was not measured, against a value for each step."""
-    figure = go.Figure(layout=_LAYOUT | {"margin": {"l": 48, "r": 12, "t": 28, "b": 42}})
+    figure = go.Figure(layout=LAYOUT | {"margin": {"l": 48, "r": 12, "t": 28, "b": 42}})
     if has_coverage_curve(run):
         curves = {
             "true": ([step.coverage for step in run.steps], BLUE, "solid"),

@@ -1,14 +1,10 @@
 """A run as one HTML page that needs no network."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from html import escape
-from importlib.resources import files
 from pathlib import Path
-from string import Template
 
-from plotly import graph_objects as go
-from plotly.offline import get_plotlyjs
-
+from active_perception_ros.sim import page
 from active_perception_ros.sim.figures import has_coverage_curve, progress_figure, scene_figure
 from active_perception_ros.sim.record import Run, Step
 
@@ -29,7 +25,7 @@ _COLUMNS: dict[str, tuple[Callable[[Step], float | None], str]] = {
 _TILES = {
     "coverage": ("of the visible surface seen", "{:.1%}"),
     "estimated_coverage": ("by the planner's estimate", "{:.1%}"),
-    "views": ("views", "{}"),
+    "views": ("views, with the start", "{}"),
     "distance_m": ("travelled", "{:.2f} m"),
     "time_s": ("of robot time", "{:.1f} s"),
     "contacts": ("contacts", "{}"),
@@ -40,27 +36,21 @@ def write_report(run: Run, path: str | Path, title: str = "Scan") -> None:
     views = progress_figure(run, list(range(1, len(run.steps) + 1)), "views")
     views.update_xaxes(dtick=1 if len(run.steps) <= 12 else None)
     distance = progress_figure(run, [step.distance for step in run.steps], "distance (m)")
-    template = files("active_perception_ros.sim").joinpath("report.html").read_text("utf-8")
-    page = Template(template).substitute(
-        title=escape(title),
+    page.write(
+        path,
+        "report.html",
+        title,
         state=escape(run.stop_reason),
         state_in_words=escape(run.stop_reason.replace("_", " ")),
         why=escape(run.stop_detail),
         tiles=_tiles(run),
         measure="Coverage" if has_coverage_curve(run) else "The region's entropy",
-        plotly=get_plotlyjs(),
-        scene=_embed(scene_figure(run), "map"),
-        by_views=_embed(views, "by-views"),
-        by_distance=_embed(distance, "by-distance"),
+        scene=page.embed(scene_figure(run), "map"),
+        by_views=page.embed(views, "by-views"),
+        by_distance=page.embed(distance, "by-distance"),
         steps=_step_table(run),
         parameters=_parameter_table(run),
     )
-    Path(path).write_text(page, "utf-8", errors="replace")
-
-
-def _embed(figure: go.Figure, name: str) -> str:
-    config = {"displayModeBar": False, "responsive": True}
-    return figure.to_html(config=config, include_plotlyjs=False, full_html=False, div_id=name)
 
 
 def _tiles(run: Run) -> str:
@@ -83,23 +73,16 @@ def _step_table(run: Run) -> str:
         ]
         for number, step in list(enumerate(run.steps, 1))[::stride]
     )
-    return _table(["view", *columns], rows)
+    return page.table(["view", *columns], rows)
 
 
 def _parameter_table(run: Run) -> str:
     values = run.parameters.to_dict() | {"map.resolution": run.voxels.resolution}
     rows = ([name, _rounded(value)] for name, value in values.items() if value not in (None, ""))
-    return _table(["name", "value"], rows)
+    return page.table(["name", "value"], rows)
 
 
 def _rounded(value: object) -> object:
     if isinstance(value, tuple):
         return [_rounded(item) for item in value]
     return round(value, 5) if isinstance(value, float) else value
-
-
-def _table(header: list[str], rows: Iterable[Iterable[object]]) -> str:
-    def row(tag: str, cells: Iterable[object]) -> str:
-        return f"<tr>{''.join(f'<{tag}>{escape(str(cell))}</{tag}>' for cell in cells)}</tr>\n"
-
-    return f"<table>{row('th', header)}{''.join(row('td', cells) for cells in rows)}</table>"

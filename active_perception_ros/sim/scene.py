@@ -43,7 +43,7 @@ class Scene:
         return cls(*(mesh.fitted(size) if size else mesh))
 
     def __reduce__(self) -> tuple[type, tuple[Array, Array]]:
-        return Scene, (self.mesh.vertices, self.mesh.triangles)
+        return type(self), (self.mesh.vertices, self.mesh.triangles)
 
     def render(self, camera: Camera, pose: Array) -> Array:
         """Float32 depth as in REP 117: +inf for no return or too far, and -inf for too near."""

@@ -1,0 +1,1 @@
+"""Methods of choosing views, run side by side under one protocol."""

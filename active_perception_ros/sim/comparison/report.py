@@ -1,0 +1,103 @@
+"""A comparison as one HTML page that needs no network."""
+
+from html import escape
+from itertools import cycle, product
+from pathlib import Path
+
+import numpy as np
+from plotly import graph_objects as go
+from plotly.colors import qualitative
+from plotly.subplots import make_subplots
+
+from active_perception_ros.arrays import Array
+from active_perception_ros.sim import page
+from active_perception_ros.sim.comparison.summary import by_method, summary_rows
+from active_perception_ros.sim.comparison.trial import Trial
+from active_perception_ros.sim.figures import BLUE, GREEN, GRID, INK, LAYOUT, MUTED, ORANGE, RED
+
+_MEASURES = {"coverage": "true coverage", "entropy": "entropy (bits a voxel)"}
+_EFFORTS = {"views": "views, with the start", "distance": "path (m)", "time": "robot time (s)"}
+_COLOURS = [BLUE, ORANGE, GREEN, RED, "#7b4bb7", INK, *qualitative.Set2[:6]]
+_CURVE_POINTS = 120
+
+
+def write_report(
+    trials: list[Trial], target: float, path: str | Path, title: str, about: str
+) -> None:
+    meshes = dict.fromkeys(trial.label.mesh for trial in trials)
+    by_mesh = [
+        {"mesh": mesh} | row
+        for mesh in meshes
+        for row in summary_rows([trial for trial in trials if trial.label.mesh == mesh], target)
+    ]
+    page.write(
+        path,
+        "comparison.html",
+        title,
+        about=escape(about),
+        methods=_table(summary_rows(trials, target)),
+        curves=page.embed(_curves(trials, target), "curves"),
+        meshes=_table(by_mesh),
+    )
+
+
+def _table(rows: list[dict[str, str]]) -> str:
+    return page.table(list(rows[0]), (row.values() for row in rows))
+
+
+def _curves(trials: list[Trial], target: float) -> go.Figure:
+    """Each method's mean, and a band that holds the middle half of its trials."""
+    figure = make_subplots(
+        len(_MEASURES),
+        len(_EFFORTS),
+        shared_xaxes=True,
+        shared_yaxes=True,
+        horizontal_spacing=0.025,
+        vertical_spacing=0.05,
+    )
+    panels = list(product(enumerate(_MEASURES, 1), enumerate(_EFFORTS, 1)))
+    for (method, group), colour in zip(by_method(trials).items(), cycle(_COLOURS)):
+        for (row, measure), (column, effort) in panels:
+            along, values = _resampled(group, effort, measure)
+            low, high = np.quantile(values, [0.25, 0.75], axis=0)
+            band = go.Scatter(
+                x=np.r_[along, along[::-1]].tolist(),
+                y=np.r_[low, high[::-1]].tolist(),
+                mode="none",
+                fill="toself",
+                fillcolor=colour,
+                opacity=0.12,
+                hoverinfo="skip",
+                showlegend=False,
+            )
+            mean = go.Scatter(
+                x=along.tolist(),
+                y=values.mean(axis=0).tolist(),
+                mode="lines",
+                line={"color": colour},
+                showlegend=row == column == 1,
+            )
+            for trace in (band, mean):
+                name = escape(method)  # plotly reads tags in names
+                figure.add_trace(trace.update(name=name, legendgroup=name), row, column)
+
+    figure.add_hline(target, row=1, line={"color": MUTED, "dash": "dot", "width": 1})
+    for (row, measure), (column, effort) in panels:
+        figure.update_yaxes(title=_MEASURES[measure], row=row, col=1)
+        figure.update_xaxes(title=_EFFORTS[effort], row=len(_MEASURES), col=column)
+    figure.update_xaxes(gridcolor=GRID, zeroline=False, hoverformat=".3~g")
+    figure.update_yaxes(gridcolor=GRID, zeroline=False, hoverformat=".3f")
+    figure.update_yaxes(tickformat=".0%", hoverformat=".1%", row=1)
+    margin = {"l": 64, "r": 12, "t": 40, "b": 46}
+    return figure.update_layout(LAYOUT, margin=margin, hovermode="x unified")
+
+
+def _resampled(trials: list[Trial], effort: str, measure: str) -> tuple[Array, Array]:
+    """Common efforts, and what each trial had at each. One that has ended keeps its last value."""
+    most = max(getattr(trial, effort)[-1] for trial in trials)
+    along = np.arange(1, most + 1) if effort == "views" else np.linspace(0, most, _CURVE_POINTS)
+    values = [
+        getattr(trial, measure)[np.searchsorted(getattr(trial, effort), along, "right") - 1]
+        for trial in trials
+    ]
+    return along, np.array(values)

@@ -1,0 +1,73 @@
+"""Runs every method on every object, from every start, in parallel processes."""
+
+import os
+import signal
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import contextmanager
+from itertools import product, repeat
+from multiprocessing import get_context
+
+from active_perception_ros.parallel import using_threads
+from active_perception_ros.sim.comparison.dome import Dome
+from active_perception_ros.sim.comparison.methods import Method
+from active_perception_ros.sim.comparison.object import Object
+from active_perception_ros.sim.comparison.protocol import Protocol, Stage
+from active_perception_ros.sim.comparison.ring import Ring
+from active_perception_ros.sim.comparison.sphere import Sphere
+from active_perception_ros.sim.comparison.trial import Label, Trial, run_trial
+from active_perception_ros.sim.mesh import Mesh
+
+PROTOCOLS: dict[str, Protocol] = {
+    "object": Object(),
+    "ring": Ring(),
+    "dome": Dome(),
+    "sphere": Sphere(),
+}
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+
+
+def compare(
+    pool: Executor,
+    protocol: Protocol,
+    meshes: Mapping[str, Mesh],
+    methods: Mapping[str, Method],
+    starts: int,
+    seeds: int = 1,
+    on_progress: Callable[[int, int], object] = lambda done, total: None,
+) -> list[Trial]:
+    """The trials, in an order and with results that do not depend on the pool."""
+    stages = pool.map(protocol.stage, meshes.values(), repeat(starts))
+    jobs = [
+        pool.submit(_on_one_thread, protocol, stage, methods[name], Label(name, mesh, start, seed))
+        for mesh, stage in zip(meshes, stages, strict=True)
+        for start, seed, name in product(range(len(stage.starts)), range(seeds), methods)
+    ]
+    trials = []
+    for job in jobs:
+        trials.append(job.result())
+        on_progress(len(trials), len(jobs))
+    return trials
+
+
+@contextmanager
+def worker_pool(processes: int | None = None) -> Iterator[Executor]:
+    """By default a process a core. They start afresh, as Open3D's threads do not survive a fork."""
+    limits = [name for name in _THREAD_LIMITS if name not in os.environ]
+    os.environ.update(dict.fromkeys(limits, "1"))
+    pool = ProcessPoolExecutor(processes, get_context("spawn"), _die_quietly_on_ctrl_c)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+        for name in limits:
+            del os.environ[name]
+
+
+def _die_quietly_on_ctrl_c() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def _on_one_thread(protocol: Protocol, stage: Stage, method: Method, label: Label) -> Trial:
+    with using_threads(1):
+        return run_trial(protocol, stage, method, label)
