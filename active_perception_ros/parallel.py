@@ -10,11 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 
-import numba
+from active_perception_ros.jit import NUMBA_CONFIG
 
 # A frame has too little work in it to feed more.
 _MAX_THREADS = 8
-_threads: int = min(numba.config.NUMBA_NUM_THREADS, _MAX_THREADS)
+_threads: int = min(NUMBA_CONFIG.NUMBA_NUM_THREADS, _MAX_THREADS)
 
 
 def thread_count() -> int:

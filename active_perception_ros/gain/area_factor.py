@@ -1,6 +1,7 @@
 """Best when a fifth of the image is seen surface, and the rest hidden (Vasquez-Gomez et al. 2014).
 
-The map does not record why a voxel is unknown, so the first unknown voxel on a ray counts as hidden.
+The map does not record why a voxel is unknown, so a ray's first unknown voxel counts as hidden.
+It needs a region, then: without one, a camera that stands in an unknown voxel scores 0.
 """
 
 import numpy as np

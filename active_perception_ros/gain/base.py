@@ -33,7 +33,7 @@ class Step(NamedTuple):
     """`count` voxels in a row that share a `code`. A step of 0 free voxels must earn nothing."""
 
     code: int32
-    count: int32
+    count: int32  # type: ignore[assignment]  # hides tuple.count, which no one needs here
     voxel: tuple[int32, int32, int32]  # the first of them, from the window's corner
     distance: float32  # in voxels, from the camera to where the step ends
     spread: float32  # the solid angle that the ray stands for
@@ -50,10 +50,10 @@ class Ray(NamedTuple):
 class Gain:
     """Scores views of one window of the map.
 
-    `region` is a box of the window's voxels. Voxels outside it can block a ray, but are not visited.
+    `region` is a box of the window's voxels. Those outside it can block a ray, but are not visited.
     """
 
-    visit: ClassVar[Callable[[Ray, Step, Any], Ray]]  # an `@inline` function, as a staticmethod
+    visit: ClassVar["staticmethod[[Ray, Step, Any], Ray]"]  # an `@inline` function
     detail: ClassVar[Detail] = Detail.NONE
 
     def __init__(

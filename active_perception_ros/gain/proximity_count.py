@@ -1,6 +1,6 @@
 """The unknown voxels close behind a seen surface, in metres short of a reach (Isler et al. 2016).
 
-Unknown space beside a seen surface is its shadow, so distance is taken to the nearest occupied voxel.
+Unknown space beside a seen surface is its shadow, so distance is to the nearest occupied voxel.
 """
 
 import numpy as np

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from active_perception_ros.arrays import Array
 from active_perception_ros.errors import InputError
-from active_perception_ros.mapping.voxel_map import VoxelMap
+from active_perception_ros.mapping.voxel_map import MAX_COORDINATE, VoxelMap
 from active_perception_ros.registry import GAINS
 from active_perception_ros.sensing.camera import Camera
 from active_perception_ros.sensing.pose import rigid_poses
@@ -26,13 +26,15 @@ def score_views(
     gain: str = "occlusion_aware",
     rays: tuple[int, int] = (80, 60),
 ) -> Array:
-    """The gain of each of the (N, 4, 4) `poses`, with `rays` (across, down) spread over the image."""
+    """The gain of each of the (N, 4, 4) `poses`, with `rays` (across, down) over the image."""
     kind, poses, rays = GAINS.load(gain), rigid_poses(poses), checked_rays(rays)
     if camera.max_range > MAX_RAY_LENGTH * voxels.resolution:
         raise InputError(
             f"max_range is over {MAX_RAY_LENGTH} voxels: shorten it, or use a coarser map"
         )
     positions, scores = poses[:, :3, 3], np.zeros(len(poses))
+    if (abs(positions) > MAX_COORDINATE).any():
+        raise InputError(f"a pose is over {MAX_COORDINATE:g} m from the origin")
     for group in _neighbourhoods(
         positions, np.arange(len(poses)), _WINDOW_SPAN * voxels.resolution
     ):
@@ -62,6 +64,5 @@ def _neighbourhoods(positions: Array, group: Array, span: float) -> list[Array]:
         return [group]
     along = positions[group, widths.argmax()]
     is_low = along <= along.min() + widths.max() / 2
-    return _neighbourhoods(positions, group[is_low], span) + _neighbourhoods(
-        positions, group[~is_low], span
-    )
+    halves = group[is_low], group[~is_low]
+    return [part for half in halves for part in _neighbourhoods(positions, half, span)]

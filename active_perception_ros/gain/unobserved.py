@@ -1,4 +1,4 @@
-"""The entropy of the unknown voxels, each times the chance that it is visible (Isler et al. 2016)."""
+"""Each unknown voxel's entropy, times the chance that it is visible (Isler et al. 2016)."""
 
 from numpy import float32
 

@@ -20,6 +20,8 @@ LANES = 64
 LONGEST_RUN = 3 * BLOCK - 2  # voxels in one step
 
 _ALMOST_PARALLEL = float32(1e-12)
+# Rays end this far inside a box. Right on its face, a jump would count the voxel beyond.
+_INSET = float32(2e-3)
 
 # One record, not separate arrays: the compiler then knows that they do not overlap.
 PACKET = np.dtype(
@@ -143,7 +145,7 @@ def _clip(rays: Array, eye: Vector, box: Box) -> None:
             near, far = (-high, -low) if rays["mirror"][axis, lane] else (low, high)
             origin, inverse = rays["origin"][axis, lane], rays["inverse"][axis, lane]
             rays["distance"][lane] = larger(rays["distance"][lane], (near - origin) * inverse)
-            rays["end"][lane] = smaller(rays["end"][lane], (far - origin) * inverse)
+            rays["end"][lane] = smaller(rays["end"][lane], (far - _INSET - origin) * inverse)
     for lane in range(LANES):
         rays["alive"][lane] = rays["distance"][lane] < rays["end"][lane]
 
@@ -194,9 +196,8 @@ def _step(rays: Array) -> None:
 def _way_out(rays: Array, axis: int, lane: int, span: int32) -> tuple[int32, float32]:
     """The last voxel of this step along one axis, and the distance at which the ray leaves it."""
     last = int32(rays["next"][axis, lane] | span)
-    return last, (float32(int32(last + 1)) - rays["origin"][axis, lane]) * rays["inverse"][
-        axis, lane
-    ]
+    ahead = float32(int32(last + 1)) - rays["origin"][axis, lane]
+    return last, ahead * rays["inverse"][axis, lane]
 
 
 @inline

@@ -54,7 +54,7 @@ class FreeSpace:
     ) -> None:
         self.window = window
         self.clearance = radius + MARGIN * window.resolution
-        doubted = window.to_voxels(doubted).clip(-1e9, 1e9) + [[-0.5], [0.5]]
+        doubted = window.to_voxels(doubted).clip(-1e9, 1e9) + np.array([[-0.5], [0.5]])
         corners = np.vstack([doubted.reshape(-1, 3), *window.surface_bounds()])
         self._rules = _Rules(
             radius / window.resolution,
@@ -67,7 +67,7 @@ class FreeSpace:
         )
 
     def are_clear(self, starts: Array, ends: Array) -> Array:
-        """Which of the lines between (N, 3) points are. A line from the robot may leave an obstacle behind."""
+        """Which lines between (N, 3) points are. One from the robot may leave obstacles behind."""
         lines = self._lines(starts, ends)
         clear, counter = np.zeros(len(lines), np.bool_), np.zeros(1, np.int64)
         window = self.window
@@ -141,13 +141,7 @@ def _search(
 ) -> int:
     """Goes through the blocks near the line, a slab at a time along its longest axis."""
     reach = rules.radius + MARGIN
-    major = (
-        0
-        if abs(along[0]) >= max(abs(along[1]), abs(along[2]))
-        else 1
-        if abs(along[1]) >= abs(along[2])
-        else 2
-    )
+    major = _longest_axis(along)
     second, third = (major + 1) % 3, (major + 2) % 3
     slabs, count = _blocks_near(rules, start, along, major, 0.0, 1.0), 0
     for passed in range(slabs[1] - slabs[0]):
@@ -183,6 +177,14 @@ def _search(
                     if count == len(found):
                         return count
     return count
+
+
+@inline
+def _longest_axis(along: Point) -> int:
+    x, y, z = abs(along[0]), abs(along[1]), abs(along[2])
+    if x >= max(y, z):
+        return 0
+    return 1 if y >= z else 2
 
 
 @inline

@@ -47,9 +47,8 @@ def checked_depth(depth: Array, camera: Camera) -> Array:
     if depth.dtype.kind != "f" and depth.dtype.type is not np.uint16:
         raise InputError(f"depth must have dtype float (metres) or uint16, not {depth.dtype}")
     # A masked pixel is no reading. Read-only input would compile every kernel a second time.
-    return np.require(
-        np.ma.filled(depth, 0), float32 if depth.dtype.kind == "f" else np.uint16, "CAWE"
-    )
+    dtype = float32 if depth.dtype.kind == "f" else np.uint16
+    return np.require(np.ma.filled(depth, 0), dtype, ["C", "A", "W", "E"])
 
 
 class Fuser:
@@ -73,7 +72,8 @@ class Fuser:
         steps: tuple[int, int],
     ) -> bool:
         """Whether there was any reading. `eye` is in voxels; `steps` are a hit's and a miss's."""
-        corner = [math.floor(along / CHUNK_SIDE) for along in eye.tolist()]
+        x, y, z = (math.floor(along / CHUNK_SIDE) for along in eye.tolist())
+        corner = x, y, z
         eye = eye - np.multiply(corner, CHUNK_SIDE)
         frame = make_frame(camera, rotation, eye, resolution)
         self._read(depth, camera, frame, resolution)
@@ -87,16 +87,8 @@ class Fuser:
                 f"{MAX_REACH * resolution:g} m, or use a coarser resolution than {resolution:g} m"
             )
         reach = (rays @ rotation.T).clip(-frame.max_range, frame.max_range).T.tolist()
-        first = [
-            math.floor((at + min(0, *along) - 1) / CHUNK_SIDE)
-            for at, along in zip(eye.tolist(), reach)
-        ]
-        last = [
-            math.floor((at + max(0, *along) + 1) / CHUNK_SIDE)
-            for at, along in zip(eye.tolist(), reach)
-        ]
-        size = [high - low + 1 for low, high in zip(first, last)]
-        self._update(store, Job(tuple(corner), tuple(first), tuple(size), *steps), frame)
+        first, size = zip(*map(_chunk_span, eye.tolist(), reach), strict=True)
+        self._update(store, Job(corner, first, size, *steps), frame)
         return True
 
     def _read(self, depth: Array, camera: Camera, frame: Frame, resolution: float) -> None:
@@ -143,6 +135,13 @@ class Fuser:
                 share_out(work, workers)
         finally:
             store.index_new_rows()
+
+
+def _chunk_span(eye: float, offsets: list[float]) -> tuple[int, int]:
+    """Along one axis: the first chunk that a view can touch, and how many it can."""
+    first = math.floor((eye + min(0, *offsets) - 1) / CHUNK_SIDE)
+    last = math.floor((eye + max(0, *offsets) + 1) / CHUNK_SIDE)
+    return first, last - first + 1
 
 
 def without_blinded_pixels(

@@ -23,6 +23,8 @@ from active_perception_ros.mapping.store import (
 FORMAT = "active_perception_ros map"
 VERSION = 1
 MAX_UNPACKED_BYTES = 8 << 30
+# Past any anchor that a pose can set, and far short of overflow.
+_MAX_ANCHOR = 1 << 48
 
 
 class StoredMap(NamedTuple):
@@ -64,7 +66,8 @@ def write_map(path: Path, stored: StoredMap) -> None:
 def read_map(path: Path) -> StoredMap:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            if sum(member.file_size for member in archive.zip.infolist()) > MAX_UNPACKED_BYTES:
+            members = zipfile.ZipFile(file).infolist()
+            if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
                 raise InputError(
                     f"{path} unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB, the limit for a map"
                 )
@@ -75,7 +78,7 @@ def read_map(path: Path) -> StoredMap:
                     f"{path} has map format version {version}, and this release reads {VERSION}: "
                     "upgrade active_perception_ros"
                 )
-            stored = StoredMap(*(np.asarray(archive[name]) for name in StoredMap._fields))
+            stored = StoredMap._make(np.asarray(archive[name], order="C") for name in _LAYOUT)
     except InputError:
         raise
     except OSError as error:
@@ -109,6 +112,7 @@ def _is_consistent(stored: StoredMap) -> bool:
         len(stored.slots) == len(stored.chunks) == len(np.unique(stored.chunks, axis=0))
         and ((stored.chunks > -MAX_CHUNK) & (stored.chunks < MAX_CHUNK)).all()
         and (stored.anchor % CHUNK_SIDE == 0).all()
+        and (abs(stored.anchor.astype(float)) < _MAX_ANCHOR).all()
         and np.array_equal(stored.slots[is_mixed], CONSTANT_SLOTS + np.arange(len(stored.blocks)))
         and ((uniform >= 0) & (uniform <= MOST_OCCUPIED)).all()
         and stored.blocks.max(initial=0) <= MOST_OCCUPIED

@@ -41,7 +41,7 @@ class Hits(NamedTuple):
     blocks: Array
     places: Array  # of each entry in `table`, so that emptying it is cheap
     masks: Array  # (entries, BLOCK) uint64; entry 0 stays zero
-    count: Array
+    used: Array
 
 
 class Scratch(NamedTuple):
@@ -72,7 +72,7 @@ def make_hits(workers: int, pixels: int) -> Hits:
         blocks=np.zeros((workers, pixels + 1), int32),
         places=np.zeros((workers, pixels + 1), uint32),
         masks=np.zeros((workers, pixels + 1, BLOCK), uint64),
-        count=np.zeros((workers, 16), np.int64),  # a cache line or two each
+        used=np.zeros((workers, 16), np.int64),  # a cache line or two each
     )
 
 
@@ -126,9 +126,9 @@ def read_strips(
 def forget_hits(hits: Hits) -> None:
     for worker in range(len(hits.table)):
         own = hits_of(hits, worker)
-        for entry in range(1, own.count[0] + 1):
+        for entry in range(1, own.used[0] + 1):
             own.table[own.places[entry]] = 0
-        own.count[0] = 0
+        own.used[0] = 0
 
 
 @inline
@@ -138,7 +138,7 @@ def hits_of(hits: Hits, worker: int) -> Hits:
         hits.blocks[worker],
         hits.places[worker],
         hits.masks[worker],
-        hits.count[worker],
+        hits.used[worker],
     )
 
 
@@ -227,8 +227,8 @@ def _record_row(scratch: Scratch, this: int, hits: Hits) -> None:
 def _entry_for(hits: Hits, block: int32) -> uint32:
     place = table_place(hits, block)
     if hits.table[place] == 0:
-        hits.count[0] += 1
-        entry = hits.count[0]
+        hits.used[0] += 1
+        entry = hits.used[0]
         hits.table[place], hits.blocks[entry], hits.places[entry] = entry, block, place
         for word in range(BLOCK):
             hits.masks[entry, word] = 0

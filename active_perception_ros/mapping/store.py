@@ -158,7 +158,7 @@ class BlockStore:
         return chunks, slots, mixed
 
     def make_room(self, chunks: int) -> None:
-        """Grow until `has_room`. Small steps waste little, and `resize` remaps rather than copies."""
+        """Grow until `has_room`. Small steps waste little, and `resize` remaps, not copies."""
         blocks = self.blocks
         rows, taken, returned = blocks.counters.tolist()
         if rows + chunks > len(blocks.keys):

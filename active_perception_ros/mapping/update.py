@@ -4,10 +4,11 @@ A voxel that a pixel hit moves towards occupied. Any other moves towards free if
 the image, in range, and nearer than every valid reading in a cell of about half its apparent size.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, cast
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 from numpy import float32, int16, int32, uint8, uint16, uint32, uint64
 
 from active_perception_ros.arrays import Array
@@ -50,6 +51,8 @@ from active_perception_ros.mapping.store import (
     has_room,
     write_block,
 )
+
+_trailing_zeros = cast(Callable[[uint64], uint64], numbers.trailing_zeros)
 
 _UNSEEN, _PARTLY_SEEN, _SEEN_THROUGH = 0, 1, 2
 _KEEP, _MISS, _MISS_PAST_EDGE, _HIT = 0, 1, 2, 3
@@ -234,7 +237,7 @@ def _mark_hits(hits: Hits, block: int32, work: Array) -> None:
         for word in range(BLOCK):
             bits = mask[word]
             while bits:
-                work["verdict"][uint64(word << 6) + trailing_zeros(bits)] = _HIT
+                work["verdict"][uint64(word << 6) + _trailing_zeros(bits)] = _HIT
                 bits &= bits - uint64(1)
 
 
@@ -256,7 +259,7 @@ def _spare_surfaces(
             missed = (verdict == _MISS) | (verdict == _MISS_PAST_EDGE)
             doubted |= uint64(missed & (codes[uint64(layer + bit)] > EVEN)) << uint64(bit)
         while doubted:
-            voxel = layer + int(trailing_zeros(doubted))
+            voxel = layer + int(_trailing_zeros(doubted))
             doubted &= doubted - uint64(1)
             centre = _voxel_centre(frame, first, voxel)
             gone = _is_gone(frame, readings.nearest[0], centre[2], footprint(frame, centre, 0.5))

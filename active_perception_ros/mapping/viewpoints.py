@@ -1,4 +1,4 @@
-"""Where a map was seen from. It tells a surface's unseen side from its seen one, and glass from air."""
+"""Where a map was seen from, which tells a surface's two sides apart, and glass from air."""
 
 from dataclasses import astuple, dataclass, field
 
@@ -58,4 +58,5 @@ class Viewpoints:
 
 
 def _are_alike(poses: Array, pose: Array, resolution: float) -> Array:
-    return (abs(poses - pose) <= [_TURNED, _TURNED, _TURNED, _APART * resolution]).all(axis=(1, 2))
+    limits = [_TURNED, _TURNED, _TURNED, _APART * resolution]
+    return np.asarray((abs(poses - pose) <= limits).all(axis=(1, 2)))

@@ -72,7 +72,7 @@ class VoxelMap:
             eye = self._place_camera(pose[:3, 3])
             if camera.min_range > 0:
                 depth = self._without_blinded_pixels(depth, camera, pose)
-            layout = (*depth.shape, thread_count())
+            layout = camera.height, camera.width, thread_count()
             if layout not in self._fusers:
                 self._fusers = dict([*self._fusers.items()][-3:]) | {layout: Fuser(*layout)}
             steps = steps_for(self.hit), steps_for(self.miss)
@@ -105,14 +105,13 @@ class VoxelMap:
     def bounds(self) -> tuple[Array, Array]:
         """A box round all that was observed, up to 32 voxels too large; empty if nothing was."""
         with self._lock:
-            first, end = self._chunk_bounds()
-            return (first * CHUNK_SIDE + self._anchor) * self.resolution, (
-                end * CHUNK_SIDE + self._anchor
-            ) * self.resolution
+            voxels = np.array(self._chunk_bounds()) * CHUNK_SIDE + self._anchor
+        low, high = voxels * self.resolution
+        return low, high
 
     def entropy(self, low: ArrayLike, high: ArrayLike) -> float:
         """The mean bits a voxel in a box."""
-        low, high = np.asarray(low), np.asarray(high)
+        low, high = _checked_box(low, high)
         with self.reading(low, high) as window:
             codes = window.dense(*window.voxel_box(low, high))
         return float(sum(ENTROPY[layer].sum() for layer in codes) / codes.size)
@@ -123,14 +122,13 @@ class VoxelMap:
         Cells are indexed [y, x]: 100 if any voxel is occupied, else 0 if any is free, else -1.
         """
         low, high = self.bounds()
-        low[2], high[2] = z_min, z_max
+        low, high = _checked_box([*low[:2], z_min], [*high[:2], z_max])
         with self.reading(low, high) as window:
             first, end = window.voxel_box(low, high)
             highest = np.zeros(end[:2] - first[:2], np.uint8)
             for row, x in enumerate(range(first[0], end[0])):
-                highest[row] = window.dense(np.r_[x, first[1:]], np.r_[x + 1, end[1:]])[0].max(
-                    axis=1
-                )
+                slab = window.dense(np.r_[x, first[1:]], np.r_[x + 1, end[1:]])
+                highest[row] = slab[0].max(axis=1)
         cells = np.select([highest.T > EVEN, highest.T != UNKNOWN], [100, 0], -1)
         return np.ascontiguousarray(cells, np.int8), window.to_points(first)[:2]
 
@@ -174,11 +172,9 @@ class VoxelMap:
 
     def _window(self, low: Array, high: Array, copy: bool) -> Window:
         observed_first, observed_end = self._chunk_bounds()
-        box = np.floor((np.array([low, high]) / self.resolution - self._anchor) / BLOCK) + [
-            [0],
-            [1],
-        ]
-        # Clipped to what was observed, but never moved away: rays count from the window in float32.
+        box = np.floor((np.array([low, high]) / self.resolution - self._anchor) / BLOCK)
+        box[1] += 1
+        # Clipped to what was observed, but never moved away: rays count from it in float32.
         first = (observed_first * CHUNK).clip(*box).astype(np.int64)
         end = (observed_end * CHUNK).clip(*box).astype(np.int64)
         return cut_window(self._store.blocks, first, end, self._anchor, self.resolution, copy)
@@ -208,6 +204,13 @@ class VoxelMap:
         if len(near) == 0:
             return depth
         return without_blinded_pixels(depth, camera, rotation, near, self.resolution)
+
+
+def _checked_box(low: ArrayLike, high: ArrayLike) -> tuple[Array, Array]:
+    low, high = (finite_array(corner, (3,), "a corner of the box") for corner in (low, high))
+    if (low > high).any():
+        raise InputError(f"the box is inverted: its low corner {low} is past its high one {high}")
+    return low, high
 
 
 def _within(name: str, value: float, lowest: float, highest: float) -> float:

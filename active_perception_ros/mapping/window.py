@@ -55,7 +55,7 @@ class Window:
     def dense(self, first: Array, end: Array) -> Array:
         """The codes of a box of voxels."""
         codes = np.empty(end - first, uint8)
-        _copy_codes(self.table, self.pool, *first.tolist(), codes)
+        _copy_codes(self.table, self.pool, tuple(first.tolist()), codes)
         return codes
 
     def surface_bounds(self) -> tuple[Array, ...]:
@@ -93,7 +93,7 @@ def cut_window(
             "use a coarser resolution or a shorter max_range"
         )
     table = np.zeros(shape, uint32)
-    _fill_table(blocks, *first.tolist(), table)
+    _fill_table(blocks, tuple(first.tolist()), table)
     pool, extremes = blocks.pool, blocks.extremes
     if copy:
         is_mixed = table >= CONSTANT_SLOTS
@@ -104,7 +104,8 @@ def cut_window(
 
 
 @kernel
-def _fill_table(blocks: Blocks, x0: int, y0: int, z0: int, table: Array) -> None:
+def _fill_table(blocks: Blocks, first: tuple[int, int, int], table: Array) -> None:
+    x0, y0, z0 = first
     x1, y1, z1 = x0 + table.shape[0] - 2, y0 + table.shape[1] - 2, z0 + table.shape[2] - 2
     for i in range(x0 // CHUNK, (x1 - 1) // CHUNK + 1):
         for j in range(y0 // CHUNK, (y1 - 1) // CHUNK + 1):
@@ -120,7 +121,8 @@ def _fill_table(blocks: Blocks, x0: int, y0: int, z0: int, table: Array) -> None
 
 
 @kernel
-def _copy_codes(table: Array, pool: Array, x0: int, y0: int, z0: int, codes: Array) -> None:
+def _copy_codes(table: Array, pool: Array, first: tuple[int, int, int], codes: Array) -> None:
+    x0, y0, z0 = first
     for i in range(codes.shape[0]):
         for j in range(codes.shape[1]):
             x, y, column = x0 + i, y0 + j, codes[i, j]

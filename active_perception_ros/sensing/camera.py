@@ -57,6 +57,8 @@ class Camera:
     @classmethod
     def from_fov(cls, width: int, height: int, degrees: float, **ranges: float) -> "Camera":
         """An ideal camera with square pixels, `degrees` wide."""
+        if not 0 < degrees < 180:
+            raise InputError(f"a field of view must be between 0 and 180 degrees, not {degrees}")
         focal = width / 2 / math.tan(math.radians(degrees) / 2)
         return cls(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2, **ranges)
 
