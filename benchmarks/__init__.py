@@ -1,0 +1,1 @@
+"""Our figures beside the peers'. Run `python -m benchmarks --help` from the checkout."""
