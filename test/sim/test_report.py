@@ -1,5 +1,4 @@
 import io
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -31,27 +30,12 @@ def run():
 
 
 @pytest.fixture(scope="module")
-def show(tmp_path_factory):
-    """Opens a run's report in Chromium, and fails on any error or use of the network."""
-    playwright = pytest.importorskip("playwright.sync_api")
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("needs chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium)
+def show(open_page, tmp_path_factory):
+    def show(run):
+        write_report(run, path := tmp_path_factory.mktemp("report") / "report.html", MARKUP)
+        return open_page(path, "#map canvas", "#by-distance .legend")
 
-        def show(run):
-            write_report(run, path := tmp_path_factory.mktemp("report") / "report.html", MARKUP)
-            page, faults = browser.new_page(offline=True), []
-            page.on("pageerror", lambda error: faults.append(error))
-            page.on("request", lambda sent: sent.url.startswith("http") and faults.append(sent))
-            page.goto(path.as_uri())
-            page.wait_for_selector("#map canvas")
-            page.wait_for_selector("#by-distance .legend")
-            assert not faults
-            return page
-
-        yield show
+    return show
 
 
 @pytest.fixture(scope="module")

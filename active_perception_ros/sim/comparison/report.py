@@ -78,12 +78,15 @@ def _curves(trials: list[Trial], target: float) -> go.Figure:
                 showlegend=row == column == 1,
             )
             for trace in (band, mean):
-                name = escape(method)  # plotly reads tags in names
+                name = escape(method, quote=False)  # plotly reads tags in names
                 figure.add_trace(trace.update(name=name, legendgroup=name), row, column)
 
     figure.add_hline(target, row=1, line={"color": MUTED, "dash": "dot", "width": 1})
     for (row, measure), (column, effort) in panels:
         figure.update_yaxes(title=_MEASURES[measure], row=row, col=1)
+        # One straggler would squeeze every other trial into the corner.
+        most = np.quantile([getattr(trial, effort)[-1] for trial in trials], 0.85)
+        figure.update_xaxes(range=[0, 1.05 * most or 1], col=column)
         figure.update_xaxes(title=_EFFORTS[effort], row=len(_MEASURES), col=column)
     figure.update_xaxes(gridcolor=GRID, zeroline=False, hoverformat=".3~g")
     figure.update_yaxes(gridcolor=GRID, zeroline=False, hoverformat=".3f")

@@ -11,14 +11,15 @@ from active_perception_ros.sim.mesh import Mesh, box, merge
 from active_perception_ros.sim.scene import Scene
 
 CELLS = np.mgrid[-36:36, -36:36, 0:1].reshape(3, -1).T + 0.5  # their centres
-CAMERA = Camera.from_fov(64, 1, 60, max_range=64)
+CAMERA = Camera.from_fov(64, 1, 60, max_range=32 + 24)  # to the far side of the disc
 _BEARINGS = np.radians(np.arange(0, 360, 10))
 VIEWS = look_at(
     np.c_[32 * np.cos(_BEARINGS), 32 * np.sin(_BEARINGS), np.full(36, 0.5)], (0, 0, 0.5)
 )
 PARAMETERS = {
-    "region.min": (-24, -24, 0),  # the box round the protocol's disc
-    "region.max": (24, 24, 1),
+    # A square as large as the protocol's disc of radius 24. One round it would bar eight views.
+    "region.min": (-21, -21, 0),
+    "region.max": (21, 21, 1),
     "map.resolution": 1,
     "gain.rays": (64, 1),
     "robot.radius": 0,
