@@ -1,0 +1,1 @@
+"""The parts of `benchmarks.view_choice`. Each has `measure(pool) -> Findings`."""
