@@ -27,6 +27,7 @@ class ObjectScan:
     surface: Array  # samples of the object, which may be only part of the scene
     centre: Array
     scale: float  # the object's size over the standard one
+    floor: float = -np.inf  # what shows only from below this height is not visible
 
     @classmethod
     def of(cls, scene: Scene, region: tuple[Any, Any] | None = None) -> "ObjectScan":
@@ -72,6 +73,7 @@ class ObjectScan:
     def meter(self) -> CoverageMeter:
         """Takes a second or two; use its `fresh()` for further runs."""
         poses = sphere_views(REFERENCE_VIEWS, 0.7 * self.scale, self.centre)
+        poses = poses[poses[:, 2, 3] > self.floor]
         return CoverageMeter(self.scene, self.camera, poses, 0.005 * self.scale, self.surface)
 
 

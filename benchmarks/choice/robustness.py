@@ -18,7 +18,10 @@ from active_perception_ros.sim.shapes import cluttered_table
 from benchmarks.choice import meshes
 from benchmarks.choice.findings import Figure, Findings, estimate_errors
 
-MESHES = {"tuned on": ("mug", "office_chair"), "held out": ("stanford_dragon", "shelves-11")}
+MESHES = {
+    "tuned on": ("mug", "office_chair", "coral-1"),
+    "held out": ("stanford_dragon", "wingnut", "shelves-11"),
+}
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,14 @@ class Varied(Object):
         mesh = mesh.fitted(STANDARD_DIAMETER * self.size)
         scan = ObjectScan.of(Scene(*mesh))
         if self.is_on_table:
-            scan = replace(scan, scene=Scene(*merge(mesh, cluttered_table(mesh, seed=0))))
+            scene = Scene(*merge(mesh, cluttered_table(mesh, seed=0)))
+            scan = replace(scan, scene=scene, floor=mesh.vertices[:, 2].min())
         stage = stage_of(scan, starts)
         factors = {"region.min": self.region, "region.max": self.region}  # about the origin
         factors["map.resolution"] = self.voxel
         changes = {name: factor * stage.parameters[name] for name, factor in factors.items()}
+        if self.is_on_table:  # Clutter outside the region is no cleared work cell.
+            changes["robot.unknown_space"] = "avoid"
         return replace(stage, parameters=stage.parameters | changes)
 
     def noise(self, seed: int) -> SensorNoise:
@@ -53,7 +59,7 @@ CONDITIONS = {
     "voxels halved": Varied(voxel=0.5),
     "voxels doubled": Varied(voxel=2),
     "region twice too big": Varied(region=2),
-    "on a table among clutter": Varied(is_on_table=True),
+    "on a table among clutter, unseen space avoided": Varied(is_on_table=True),
     "Kinect noise, holes, 1 cm pose error": Varied(is_noisy=True),
 }
 

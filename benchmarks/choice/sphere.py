@@ -13,7 +13,7 @@ from active_perception_ros.sim.comparison.trial import Trial
 from benchmarks.choice import meshes
 from benchmarks.choice.findings import Figure, Findings, estimate_errors
 
-STARTS = 2
+STARTS = 3
 METHODS = {
     "default": method_named("default"),
     "free": {"planner.cost_weight": 0, "stop.min_gain": 0, "stop.max_views": EARLY_MOVES},

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
@@ -102,3 +104,11 @@ def test_a_region_picks_the_object_out_of_a_scene():
     assert scan.scale == pytest.approx(3**0.5 / 0.5, rel=0.02)
     with pytest.raises(InputError, match="the region holds next to none of the mesh"):
         ObjectScan.of(scene, region=([1, -1, -1], [2, 1, 1]))
+
+
+def test_what_shows_only_from_below_the_floor_is_not_visible():
+    scan = ObjectScan.of(Scene(*box([-0.1] * 3, [0.1] * 3)))
+
+    visible = replace(scan, floor=-0.1).meter().points
+
+    assert len(visible) / len(scan.surface) == pytest.approx(5 / 6, abs=0.02)
