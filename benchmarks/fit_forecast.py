@@ -16,7 +16,7 @@ from active_perception_ros.gain import forecast
 from active_perception_ros.gain.sight import FULLY
 from benchmarks.forecast_data import Example, examples
 
-SHAPES = 280
+SHAPES = 320
 _HIDDEN = (24, 24)
 _STEPS, _BATCH, _RATE, _DECAY = 6000, 32, 0.01, 0.02
 _COVERAGE_WEIGHT = 10
@@ -49,7 +49,7 @@ def fit(found: list[Example]) -> list[Array]:
 
 
 def _gradients(layers: list[Array], batch: Example) -> list[Array]:
-    """Of a Poisson loss on the gains and a Huber loss on the coverage, both strictest near the end."""
+    """Of a Poisson loss on gains and a Huber loss on coverage, both strictest near the end."""
     inputs = [batch.features.reshape(-1, batch.features.shape[-1])]
     for layer in layers[:-1]:
         inputs.append(np.maximum(inputs[-1] @ layer[:-1] + layer[-1], 0))
@@ -59,9 +59,9 @@ def _gradients(layers: list[Array], batch: Example) -> list[Array]:
     gains, visible = np.einsum("bvt,bt->bv", seen, areas.astype(np.float32)), seen.max(axis=1)
     coverage = 1 / (1 + (visible * areas).sum(axis=1))
 
-    scale = (batch.gains.mean(axis=1, keepdims=True) + 0.003) * gains.shape[1]
-    by_gain = ((gains - batch.gains) / (gains + 1e-4) / scale).astype(np.float32)
-    by_coverage = ((coverage - batch.coverage) / 0.02).clip(-1, 1) / np.sqrt(1.05 - batch.coverage)
+    scale = (batch.gains.mean(axis=1, keepdims=True) + 0.0003) * gains.shape[1]
+    by_gain = ((gains - batch.gains) / (gains + 1e-5) / scale).astype(np.float32)
+    by_coverage = ((coverage - batch.coverage) / 0.02).clip(-1, 1) / np.sqrt(1.02 - batch.coverage)
     by_area = (
         np.einsum("bvt,bv->bt", seen, by_gain)
         - _COVERAGE_WEIGHT * (by_coverage * coverage**2)[:, None] * visible

@@ -20,7 +20,7 @@ from active_perception_ros.sim.scene import Scene
 
 FIRST_SEED = 1000  # benchmarks and tests use seeds below this
 VIEWS, TARGETS = 80, 512
-_FAMILIES = [*shapes.FAMILIES, "figure", "gadget", "figure", "gadget", "cup", "chair"]
+_FAMILIES = [*shapes.FAMILIES, "figure", "gadget", "figure", "gadget", "cup", "sofa", "sofa"]
 _RUNS = 2
 
 

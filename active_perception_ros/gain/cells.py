@@ -68,16 +68,20 @@ def without_free_margins(window: Window, first: Array, end: Array) -> tuple[Arra
     )
 
 
+def strides_of(cells: Array) -> tuple[int, ...]:
+    """From a cell to its neighbours in the flattened grid; 0 along an axis of length 1."""
+    return tuple(
+        stride * (length > 1) for stride, length in zip(cells.strides, cells.shape, strict=True)
+    )
+
+
 def cheapest_ways(start: Array, costs: Array, rounds: int) -> Array:
     """For each cell, the least of a `start` value plus the `costs` of the cells entered from there.
 
     Ways cross faces, are at most `rounds` cells long, and saturate at `BEYOND`. The outermost
     cells must already hold their final values, except along an axis of length 1.
     """
-    strides = tuple(
-        stride if length > 1 else 0
-        for stride, length in zip(start.strides, start.shape, strict=True)
-    )
+    strides = strides_of(start)
     before, after = start.ravel().copy(), start.ravel().copy()
     for _ in range(rounds):
         if not _relax(before, costs.ravel(), strides, after):
@@ -87,7 +91,7 @@ def cheapest_ways(start: Array, costs: Array, rounds: int) -> Array:
 
 
 @kernel
-def _relax(before: Array, costs: Array, strides: tuple[int, int, int], after: Array) -> bool:
+def _relax(before: Array, costs: Array, strides: tuple[int, ...], after: Array) -> bool:
     """One round over the flattened grid, which vectorises to 32 cells an instruction or more."""
     x, y, z = uint64(strides[0]), uint64(strides[1]), uint64(strides[2])
     edge, changed = max(x, y, z), uint8(0)

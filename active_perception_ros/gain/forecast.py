@@ -28,7 +28,7 @@ _MAPPED_WEIGHT = 0.3
 _MOST_VIEWPOINTS = 64
 
 # However strange a scene is to the network, it stays within this factor of the geometry, or so.
-LOG_CORRECTION_RANGE = (-4.0, 2.5)
+LOG_CORRECTION_RANGE = (-6.0, 2.5)
 
 
 class Guess(NamedTuple):

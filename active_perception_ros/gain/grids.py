@@ -25,7 +25,7 @@ class Detail(Flag):
 def map_grid(window: Window, detail: Detail) -> Grid:
     lowest, highest = window.extremes.take(window.table, axis=0).transpose(3, 0, 1, 2)
     slots = window.table
-    is_free = (lowest != UNKNOWN) & (highest <= EVEN)
+    is_free = window.free_blocks()
     if Detail.FREE_CODES in detail:
         is_free &= lowest == highest
     else:

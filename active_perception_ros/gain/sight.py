@@ -158,7 +158,7 @@ def _face(
     sharp: float32,
     seen: Array,
 ) -> None:
-    """Quality by range and incidence. Beyond `sharp`, pixels land over a cell apart even head on."""
+    """Quality by range and incidence. Beyond `sharp`, pixels always land over a cell apart."""
     for view in range(len(eyes)):
         eye, row = (eyes[view, 0], eyes[view, 1], eyes[view, 2]), seen[view]
         for target in range(len(row)):

@@ -30,8 +30,8 @@ DEPTH_STEPS = 64  # stored steps to a depth of 1
 AIR = np.exp(-np.arange(256) / DEPTH_STEPS).astype(float32)
 AIR[BEYOND] = 0
 
-# The chance in a cell, times its distance in cells from seen surface.
-_CONTINUATION = 1.5
+# The chance in a cell, times its distance in cells from seen surface, for each dimension of that.
+_CONTINUATION = 0.75
 # Past this share of the box's longest side, the distance makes no more difference.
 _FARTHEST = 0.25
 
@@ -45,7 +45,7 @@ class Solidity:
 
     def __init__(self, window: Window, first: Array, end: Array) -> None:
         is_thick = end - first > 1
-        self.window = window
+        self.window, self.dimensions = window, max(int(is_thick.sum()), 1)
         self.box = without_free_margins(window, first, end)
         kinds, first, self.size = pooled(window, *self.box, MOST_CELLS)
         self.kinds = np.pad(kinds, np.c_[is_thick, is_thick].astype(int), constant_values=FREE)
@@ -60,7 +60,12 @@ class Solidity:
         is_surface, is_free = self.kinds == SURFACE, self.kinds == FREE
         one = np.ones_like(self.kinds)
         to_surface = cheapest_ways(~is_surface * uint8(BEYOND), one, farthest)
-        chances = DEPTH_STEPS * _CONTINUATION / np.arange(256).clip(1, farthest)
+        chances = (
+            DEPTH_STEPS
+            * _CONTINUATION
+            * (self.dimensions - 1 or 1)
+            / np.arange(256).clip(1, farthest)
+        )
         chances[0] = BEYOND
         costs = chances.clip(1, BEYOND).round().astype(uint8).take(to_surface)
         return cheapest_ways(~is_free * uint8(BEYOND), costs, BEYOND)

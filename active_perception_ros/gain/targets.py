@@ -7,7 +7,7 @@ from numpy import float32, uint64
 from numpy.random import Generator
 
 from active_perception_ros.arrays import Array
-from active_perception_ros.gain.cells import FREE, SURFACE, UNSEEN, cell_at
+from active_perception_ros.gain.cells import FREE, SURFACE, UNSEEN, cell_at, strides_of
 from active_perception_ros.gain.solidity import AIR, Solidity
 from active_perception_ros.jit import inline, kernel
 from active_perception_ros.mapping.codes import EVEN
@@ -18,7 +18,7 @@ _NORMAL_REACH = 2
 
 
 class Targets(NamedTuple):
-    """Points to be seen. A line to one is clear if every code on it is under the point's `limit`."""
+    """Points to be seen. A line to one is clear if every code on it is under its `limit`."""
 
     points: Array
     normals: Array  # zero for a point that shows from every side
@@ -50,9 +50,7 @@ def sample_targets(
     With `mapped`, they are spread over the faces between free space and seen surface instead.
     """
     depths = solidity.depths
-    strides = tuple(
-        stride * (length > 1) for stride, length in zip(depths.strides, depths.shape, strict=True)
-    )
+    strides = strides_of(depths)
     chances = np.zeros(depths.size, float32)
     _chances(
         depths.ravel(), solidity.kinds.ravel(), strides, SURFACE if mapped else UNSEEN, chances
@@ -88,7 +86,7 @@ def spread_over(weights: Array, count: int, random: Generator) -> tuple[Array, f
 
 @kernel
 def _chances(
-    depths: Array, kinds: Array, strides: tuple[int, int, int], kind: int, chances: Array
+    depths: Array, kinds: Array, strides: tuple[int, ...], kind: int, chances: Array
 ) -> None:
     """For each cell, the sum over the faces on whose outer side it lies."""
     edge = max(strides)
@@ -115,7 +113,8 @@ def _place(
     limits: Array,
 ) -> None:
     """Draw the contour that each target lies on, and stand the target just outside it."""
-    for target, (x, y, z) in enumerate(zip(cells[:, 0], cells[:, 1], cells[:, 2])):
+    for target, cell in enumerate(cells):
+        x, y, z = cell[0], cell[1], cell[2]
         limits[target] = limit = _draw_contour(depths, kinds, kind, x, y, z, draws[target])
         normal, point = normals[target], points[target]
         for i in range(-_NORMAL_REACH, _NORMAL_REACH + 1):
@@ -129,7 +128,7 @@ def _place(
         length = np.sqrt(normal[0] ** 2 + normal[1] ** 2 + normal[2] ** 2)
         for axis in range(3):
             normal[axis] = normal[axis] / length if length > 1e-3 else 0
-            point[axis] = cells[target, axis] + 0.5 + _LIFT * normal[axis]
+            point[axis] = cell[axis] + 0.5 + _LIFT * normal[axis]
         if (
             cell_at(
                 depths, int(np.floor(point[0])), int(np.floor(point[1])), int(np.floor(point[2]))

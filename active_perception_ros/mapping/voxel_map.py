@@ -136,12 +136,12 @@ class VoxelMap:
     def reading(self, low: Array, high: Array) -> Iterator[Window]:
         """A window that covers a box, without a copy. Fusion waits until it is closed."""
         with self._lock:
-            yield self._window(low, high, copy=False)
+            yield self._window(low, high)
 
-    def snapshot(self, low: Array, high: Array) -> Window:
+    def snapshot(self, low: Array, high: Array, free_codes: bool = True) -> Window:
         """A window that covers a box, and stays as it is while fusion goes on."""
-        with self._lock:
-            return self._window(low, high, copy=True)
+        with self.reading(low, high) as window:
+            return window.copy(free_codes)
 
     def save(self, path: str | Path) -> None:
         """Write exactly `path`, atomically."""
@@ -170,14 +170,14 @@ class VoxelMap:
             return np.zeros(3, np.int64), np.zeros(3, np.int64)
         return chunks.min(axis=0), chunks.max(axis=0) + 1
 
-    def _window(self, low: Array, high: Array, copy: bool) -> Window:
+    def _window(self, low: Array, high: Array) -> Window:
         observed_first, observed_end = self._chunk_bounds()
         box = np.floor((np.array([low, high]) / self.resolution - self._anchor) / BLOCK)
         box[1] += 1
         # Clipped to what was observed, but never moved away: rays count from it in float32.
         first = (observed_first * CHUNK).clip(*box).astype(np.int64)
         end = (observed_end * CHUNK).clip(*box).astype(np.int64)
-        return cut_window(self._store.blocks, first, end, self._anchor, self.resolution, copy)
+        return cut_window(self._store.blocks, first, end, self._anchor, self.resolution)
 
     def _place_camera(self, position: Array) -> Array:
         """`position` in voxels from the anchor, which the first frame sets."""

@@ -1,6 +1,6 @@
 """A box of the map with a dense table of its blocks: what rays and collision checks read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy import uint8, uint32
 from active_perception_ros.arrays import Array
 from active_perception_ros.errors import InputError
 from active_perception_ros.jit import inline, kernel
-from active_perception_ros.mapping.codes import EVEN
+from active_perception_ros.mapping.codes import EVEN, MOST_FREE, UNKNOWN
 from active_perception_ros.mapping.store import (
     BLOCK,
     BLOCK_VOXELS,
@@ -34,6 +34,23 @@ class Window:
     table: Array  # (X, Y, Z) slots
     pool: Array
     extremes: Array
+
+    def copy(self, free_codes: bool) -> "Window":
+        """One that outlasts changes to the map. Without `free_codes`, all free blocks are alike."""
+        table = (
+            self.table.copy()
+            if free_codes
+            else np.where(self.free_blocks(), uint32(MOST_FREE), self.table)
+        )
+        is_mixed = table >= CONSTANT_SLOTS
+        kept = np.concatenate([np.arange(CONSTANT_SLOTS), table[is_mixed]])
+        table[is_mixed] = np.arange(CONSTANT_SLOTS, len(kept))
+        pool, extremes = self.pool.take(kept, axis=0), self.extremes.take(kept, axis=0)
+        return replace(self, table=table, pool=pool, extremes=extremes)
+
+    def free_blocks(self) -> Array:
+        extremes = self.extremes.take(self.table, axis=0)
+        return (extremes[..., 0] != UNKNOWN) & (extremes[..., 1] <= EVEN)
 
     def to_voxels(self, points: Array) -> Array:
         """Map coordinates as fractional voxels from the window's corner."""
@@ -82,9 +99,9 @@ def occupied_in(blocks: Array, slots: Array, pool: Array) -> Array:
 
 
 def cut_window(
-    blocks: Blocks, first: Array, end: Array, anchor: Array, resolution: float, copy: bool
+    blocks: Blocks, first: Array, end: Array, anchor: Array, resolution: float
 ) -> Window:
-    """The window over blocks `first` to `end`. Without `copy` it lasts until the store changes."""
+    """The window over blocks `first` to `end`. It lasts until the store changes."""
     shape = np.maximum(end - first, 0) + 2
     if shape.prod(dtype=float) > MAX_WINDOW_BLOCKS:
         sides = " x ".join(f"{side:.3g}" for side in shape * BLOCK * resolution)
@@ -94,13 +111,7 @@ def cut_window(
         )
     table = np.zeros(shape, uint32)
     _fill_table(blocks, tuple(first.tolist()), table)
-    pool, extremes = blocks.pool, blocks.extremes
-    if copy:
-        is_mixed = table >= CONSTANT_SLOTS
-        kept = np.concatenate([np.arange(CONSTANT_SLOTS), table[is_mixed]])
-        table[is_mixed] = np.arange(CONSTANT_SLOTS, len(kept))
-        pool, extremes = pool.take(kept, axis=0), extremes.take(kept, axis=0)
-    return Window(resolution, anchor + (first - 1) * BLOCK, table, pool, extremes)
+    return Window(resolution, anchor + (first - 1) * BLOCK, table, blocks.pool, blocks.extremes)
 
 
 @kernel

@@ -16,8 +16,8 @@ from active_perception_ros.robots.base import Robot
 from active_perception_ros.sensing.camera import Camera
 
 _ALL_ROUND, _FACING, _NEARBY = 64, 96, 16
-_REFINED, _TRIES_EACH = 10, 4
-_REFINING_STEPS = (0.25, 0.1)  # as shares of the stand-off
+_REFINED, _TRIES_EACH = 10, 3
+_REFINING_STEPS = (0.25, 0.12, 0.05)  # as shares of the stand-off
 
 
 class Candidates(NamedTuple):
@@ -56,7 +56,7 @@ class GeneratedViews:
         self._parameters, self._camera, self._robot = parameters, camera, robot
         region = np.array([parameters.region.min, parameters.region.max])
         stand_off = self._stand_off(max(parameters.region.size) / 2)
-        self.extent = region + [[-stand_off], [stand_off]]
+        self.extent = np.array([region[0] - stand_off, region[1] + stand_off])
         self.bar_radius = max(parameters.position_tolerance, stand_off / 4)
 
     def propose(
@@ -70,7 +70,7 @@ class GeneratedViews:
         stand_off = self._stand_off(radius)
 
         def views_at(positions: Array) -> tuple[Array, Array]:
-            positions = positions[surroundings.allows(positions)]
+            positions = positions[surroundings.covers(positions)]
             positions = positions[surroundings.hoped.are_clear(positions, positions)]
             visible = survey.fresh(survey.sight.from_positions(positions, targets))
             return best_aims(self._robot, survey.sight, positions, targets, visible, random)
@@ -90,14 +90,16 @@ class GeneratedViews:
             )
         )
         for step in _REFINING_STEPS:
-            # Under `avoid`, the best views are often out of reach, and the best in reach matter too.
+            # The best views are often out of reach, and the best in reach matter too.
             positions = poses[:, :3, 3]
             is_known = surroundings.known.are_clear(positions, positions)
+            is_known &= surroundings.allows(positions)
             best = sorted({*_cover(seen), *np.flatnonzero(is_known)[_cover(seen[is_known])]})
             around = positions[best].repeat(_TRIES_EACH, axis=0)
-            more_poses, more_seen = views_at(
-                around + random.normal(0, step * stand_off, around.shape)
-            )
+            around += random.normal(0, step * stand_off, around.shape)
+            # Closing in on an opening widens the view through it, where a sidestep soon loses it.
+            ahead = poses[best, :3, 2] * stand_off * random.uniform(0.1, 0.8, (len(best), 1))
+            more_poses, more_seen = views_at(np.vstack([around, positions[best] + ahead]))
             poses, seen = np.vstack([poses, more_poses]), np.vstack([seen, more_seen])
 
         offsets = np.vstack([surroundings.here, poses[:, :3, 3]]) - surroundings.region.mean(axis=0)
@@ -108,7 +110,7 @@ class GeneratedViews:
         return Candidates(poses[is_new], seen[is_new], order[is_new])
 
     def _stand_off(self, radius: float) -> float:
-        """From the centre of a ball, so that it fills the image, as far as range and robot allow."""
+        """From a ball's centre, so that it fills the image, as far as range and robot allow."""
         camera, parameters = self._camera, self._parameters
         sharp = 0.5 * min(camera.fx, camera.fy) * parameters.resolution
         fits = radius / math.sin(min(camera.half_fov))

@@ -50,7 +50,7 @@ class Deliberation:
         rules, areas = self._rig.parameters.stop, self._areas
         if rules.coverage and self._coverage >= rules.coverage:
             return self._decision(stopping.covered(rules))
-        least = stopping.least_worthwhile(rules, self._survey)
+        least = stopping.least_worthwhile(rules, self._survey, self._progress)
         is_wanted = (areas >= least) & self._is_plausible
         if not is_wanted.any():
             return self._finish(least)
@@ -63,27 +63,26 @@ class Deliberation:
             return look
         if in_reach < least:
             return self._decision(stopping.out_of_reach(best, self._reach.rejected))
-        return self._choose(least)
+        # Fixed views run out. Generated ones would not, unless each had to show something.
+        return self._choose(
+            is_reachable & (is_wanted | (not self._rig.views.may_wander)), is_wanted
+        )
 
     def _finish(self, least: float) -> Decision:
         """No view is worth taking, but patience may allow a poor one."""
         complete = stopping.nothing_worth_seeing(self._survey, self._progress, least)
-        best = self._areas[self._reach.is_reachable].max(initial=0)
-        is_negligible = best <= stopping.NEGLIGIBLE_SHARE * self._survey.seen_area
-        if not is_negligible and stopping.has_patience(self._rig.parameters.stop, self._progress):
-            decision = self._choose(best / 2)
+        areas = self._areas * self._reach.is_reachable
+        best = areas.max(initial=0)
+        if stopping.has_patience(self._rig.parameters.stop, self._survey, self._progress, best):
+            decision = self._choose(areas >= best / 2, areas >= best / 2)
             if isinstance(decision.outcome, View):
                 return replace(decision, is_poor=True)
         return self._decision(complete)
 
-    def _choose(self, least: float) -> Decision:
-        """Among the views in reach, of which at least one promises `least`."""
+    def _choose(self, is_eligible: Array, is_worthwhile: Array) -> Decision:
+        """Among eligible views, which are in reach. At least one of them is worthwhile."""
         rig, candidates, survey = self._rig, self._candidates, self._survey
-        is_worthwhile = self._areas >= least
-        # Fixed views run out. Generated ones would not, unless each had to show something.
-        chosen = np.flatnonzero(
-            self._reach.is_reachable & (is_worthwhile | (not rig.views.may_wander))
-        )
+        chosen = np.flatnonzero(is_eligible)
         travel, fits, stop = self._moves(candidates.poses[chosen], chosen + 1)
         if not (fits & is_worthwhile[chosen]).any():
             return self._decision(stop)
@@ -97,7 +96,7 @@ class Deliberation:
             seen=seen,
             area=survey.unit_area,
             seen_area=survey.seen_area,
-            min_area=least,
+            is_worthwhile=is_worthwhile[chosen],
             planned=self._progress.planned_among(poses),
             taken=self._progress.taken,
             robot=rig.robot,
@@ -167,7 +166,7 @@ class Deliberation:
 
     def _gains(self, chosen: Array) -> Array:
         settings = self._rig.parameters.gain
-        if settings.type in (None, "new_surface"):
+        if settings.is_new_surface:
             return self._areas[chosen]
         gain = GAINS.load(str(settings.type))(
             self._around.window, self._survey.voxel_box, self._rig.camera, settings.rays
@@ -186,4 +185,6 @@ class Deliberation:
     def _decision(self, outcome: View | Stop) -> Decision:
         reachable = self._reach.is_reachable
         poses, areas = self._candidates.poses[reachable], self._areas[reachable]
-        return Decision(outcome, self._coverage, poses, areas, self._reach.rejected)
+        return Decision(
+            outcome, self._coverage, poses, areas, self._reach.rejected, float(areas.max(initial=0))
+        )

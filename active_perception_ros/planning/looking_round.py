@@ -1,5 +1,7 @@
 """Views that are taken to see a way to somewhere, when the way there is unseen."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.random import Generator
 
@@ -37,7 +39,7 @@ def looks_for_a_way(
         targets = _unseen_along(route, around, random)
         # What stayed unseen in full view will not show at a second try.
         was_tried = sight.from_poses(progress.taken, targets, IMAGE_MARGIN / 2).any(axis=0)
-        if 2 * was_tried.sum() >= len(was_tried):
+        if 2 * was_tried.sum() >= was_tried.size:
             continue
         visible = sight.from_positions(roadmap.nodes[places], targets) * ~was_tried
         poses, seen = best_aims(
@@ -67,7 +69,7 @@ def _unseen_along(route: Array, surroundings: Surroundings, random: Generator) -
     points = np.vstack(
         [
             surroundings.known.obstacles(start, end, _MOST_OBSTACLES)
-            for start, end in zip(route, route[1:], strict=False)
+            for start, end in pairwise(route)
         ]
     )
     points = points[random.choice(len(points), min(len(points), _TARGETS), replace=False)]

@@ -182,6 +182,10 @@ class GainParameters:
         (80, 60), "The rays that score a view, across and down.", at_least=1, at_most=1024
     )
 
+    @property
+    def is_new_surface(self) -> bool:
+        return self.type in (None, "new_surface")
+
 
 @dataclass(frozen=True)
 class PlannerParameters:
@@ -209,8 +213,8 @@ class StopParameters:
     )
     patience: int | None = setting(
         None,
-        "Decisions in a row that must fall below `stop.min_gain`; 0 is off. "
-        "Unset, 5, or 1 if `stop.min_gain` is set.",
+        "Decisions that must fall below `stop.min_gain`; 0 or 1 stops at the first. "
+        "Unset, 10, or 1 if `stop.min_gain` is set.",
         at_least=0,
     )
     max_views: int = setting(0, "The budget of views after the start; 0 is off.", at_least=0)

@@ -163,7 +163,7 @@ class Planner:
         return self._progress
 
     def _settled(self, pose: ArrayLike | None) -> Progress:
-        """The progress to decide on: the last frame is remembered, and a pending view is given up."""
+        """The progress to decide on: the last frame is remembered, a pending view given up."""
         progress = self._begun().with_frame(self._last_frame, self.parameters)
         if pose is not None:
             progress = replace(progress, here=rigid_pose(pose))
@@ -190,8 +190,8 @@ def _open_map(parameters: Parameters) -> VoxelMap:
     voxels = VoxelMap.load(settings.file)
     if not math.isclose(voxels.resolution, parameters.resolution):
         raise InputError(
-            f"{settings.file} has a resolution of {voxels.resolution:g} m, not {parameters.resolution:g}: "
-            "set map.resolution to match, or name another map.file"
+            f"{settings.file} has a resolution of {voxels.resolution:g} m, "
+            f"not {parameters.resolution:g}: set map.resolution to match, or name another map.file"
         )
     voxels.hit, voxels.miss = settings.hit_probability, settings.miss_probability
     return voxels

@@ -31,9 +31,10 @@ class Progress:
     views: int = 0
     distance: float = 0.0
     seconds: float = 0.0
+    poor_views: int = 0  # that fell short of `stop.min_gain`
+    richest: float = 0.0  # the most new surface that one view ever promised
     blind_views: int = 0  # of the region, whose frames held no reading
     # Each of these is a run, which the opposite event ends.
-    poor_views: int = 0
     looks_round: int = 0
     rejections: int = 0
     stalls: int = 0  # decisions after which frames came, but the robot stayed where it was
@@ -56,9 +57,10 @@ class Progress:
             views=self.views + 1,
             distance=self.distance + view.length,
             seconds=self.seconds + view.cost,
-            poor_views=(self.poor_views + 1) * decision.is_poor,
+            poor_views=self.poor_views + decision.is_poor,
             looks_round=(self.looks_round + 1) * decision.is_look_round,
             blind_views=self.blind_views + (not has_readings and not decision.is_look_round),
+            richest=max(self.richest, decision.best_area),
             rejections=0,
             stalls=0,
         )

@@ -17,12 +17,9 @@ from active_perception_ros.parallel import share_out, thread_count
 
 _LONGEST = 16
 _CHAINS_PER_START = 2
-_MOVES = 3000
+_MOVES = 4000
 _NEIGHBOURS = 12
 _HEAT = 0.03  # at first, as a share of the best cost
-_POWER = 1.0
-_FLOOR = 0.0
-_LOG = 1.0
 
 _ADD_ANY, _ADD_NEAR, _DROP, _REVERSE, _SWAP_ANY, _SWAP_NEAR = range(6)
 _KINDS = 8  # the rest are `_SWAP_NEAR` too
@@ -104,20 +101,19 @@ def _cost(problem: Problem, route: Array, covered: Array) -> float:
     covered[:] = 0
     cost, left, last = 0.0, problem.left, len(problem.seen)
     for view in route[1 : route[0] + 1]:
-        cost += problem.times[last, view] * (_FLOOR + _unfinished(problem, left))
+        cost += problem.times[last, view] * _unfinished(problem, left)
         row, total = problem.seen[view], uint32(0)
         for target in range(len(covered)):
             covered[target] = max(covered[target], row[target])
             total = uint32(total + covered[target])
         left, last = problem.left - total, view
-    further_legs = _unfinished(problem, left) * (1 + _LOG * np.log(1 + left / problem.enough))
+    further_legs = _unfinished(problem, left) * (1 + np.log(1 + left / problem.enough))
     return cost + further_legs * problem.further_leg
 
 
 @inline
 def _unfinished(problem: Problem, left: float) -> float:
-    odds = (left / problem.enough) ** _POWER
-    return odds / (1 + odds)
+    return left / (left + problem.enough)
 
 
 @inline

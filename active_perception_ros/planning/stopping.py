@@ -8,22 +8,29 @@ from active_perception_ros.planning.progress import Progress
 from active_perception_ros.planning.survey import Survey
 from active_perception_ros.planning.view import Stop
 
-# Unless `stop.min_gain` is set, a view is worth taking for this share of the surface seen so far.
-WORTHWHILE_SHARE = 0.004
-# A few poorer views follow, down to this share: cracks and hollows show only from new directions.
-NEGLIGIBLE_SHARE = 0.0005
-DEFAULT_PATIENCE = 5
+# Unless `stop.min_gain` is set, a view is worth taking for this share of the `yardstick`.
+WORTHWHILE_SHARE = 0.012
+# Some poorer views follow, down to this share: cracks and hollows show only from new directions.
+NEGLIGIBLE_SHARE = 0.00025
+DEFAULT_PATIENCE = 10
 
 
-def least_worthwhile(rules: StopParameters, survey: Survey) -> float:
+def yardstick(survey: Survey, progress: Progress) -> float:
+    """The surface seen so far or, in a scene too large for a few views, a few views' worth."""
+    return min(survey.seen_area, 4 * progress.richest or math.inf)
+
+
+def least_worthwhile(rules: StopParameters, survey: Survey, progress: Progress) -> float:
     """Square metres of new surface."""
     if rules.min_gain is not None:
         return rules.min_gain
-    return max(WORTHWHILE_SHARE * survey.seen_area, survey.solidity.face_area)
+    return max(WORTHWHILE_SHARE * yardstick(survey, progress), survey.solidity.face_area)
 
 
-def has_patience(rules: StopParameters, progress: Progress) -> bool:
-    """Whether to take one more view that falls short of `least_worthwhile`."""
+def has_patience(rules: StopParameters, survey: Survey, progress: Progress, area: float) -> bool:
+    """Whether to take one more view, whose `area` falls short of `least_worthwhile`."""
+    if area <= NEGLIGIBLE_SHARE * yardstick(survey, progress):
+        return False
     default = DEFAULT_PATIENCE if rules.min_gain is None else 1
     return progress.poor_views + 1 < (default if rules.patience is None else rules.patience)
 
@@ -66,5 +73,6 @@ def out_of_reach(area: float, rejected: dict[str, int]) -> Stop:
     causes = ", ".join(f"{count} {cause}" for cause, count in rejected.items())
     return Stop(
         "blocked",
-        f"A view promises {area:.2g} m² of new surface, but none worth taking can be reached. Candidates: {causes}.",
+        f"A view promises {area:.2g} m² of new surface, "
+        f"but none worth taking can be reached. Candidates: {causes}.",
     )

@@ -49,7 +49,11 @@ class Surroundings:
         points = np.vstack([points, self.here])
         self._box = np.array([points.min(axis=0) - room, points.max(axis=0) + room])
         beyond = parameters.robot.radius + 2 * MARGIN * voxels.resolution
-        self.window = voxels.snapshot(self._box[0] - beyond, self._box[1] + beyond)
+        self.window = voxels.snapshot(
+            self._box[0] - beyond,
+            self._box[1] + beyond,
+            free_codes=not parameters.gain.is_new_surface,
+        )
 
     @cached_property
     def hoped(self) -> FreeSpace:
@@ -65,12 +69,13 @@ class Surroundings:
         avoids = self._parameters.robot.unknown_space == "avoid"
         return self._space(_EVERYWHERE[None]) if avoids else self.hoped
 
+    def covers(self, positions: Array) -> Array:
+        """Whether the snapshot can answer for a robot at each."""
+        return ((positions >= self._box[0]) & (positions <= self._box[1])).all(axis=1)
+
     def allows(self, positions: Array) -> Array:
-        low, high = (
-            np.maximum(self._box[0], self._workspace[0]),
-            np.minimum(self._box[1], self._workspace[1]),
-        )
-        return ((positions >= low) & (positions <= high)).all(axis=1)
+        low, high = self._workspace
+        return self.covers(positions) & ((positions >= low) & (positions <= high)).all(axis=1)
 
     def ways_out(self) -> Array:
         """Points on the robot's level, just past where its camera can see all of its height."""
@@ -87,7 +92,8 @@ class Surroundings:
         taken = self._progress.taken[-32:]
         depths = np.linalg.norm(np.ptp(self._box, axis=0)) * np.array([0, 0.05, 0.1, 0.2, 0.3])
         ahead = taken[:, None, :3, 3] + depths[:, None] * taken[:, None, :3, 2]
-        scattered = random.uniform(*self._box.clip(*self._workspace), (count, 3))
+        low, high = self._box.clip(*self._workspace)
+        scattered = random.uniform(low, high, (count, 3))
         points = np.vstack([self.ways_out(), ahead.reshape(-1, 3), scattered])
         return points[self.allows(points)]
 
@@ -95,7 +101,7 @@ class Surroundings:
         return FreeSpace(self.window, self._parameters.robot.radius, doubted, self.here, self.start)
 
     def _support_height(self) -> float | None:
-        """The top of a level surface that runs out of the region, below both its centre and the robot.
+        """The top of a level surface that runs out of the region, below its centre.
 
         Such a surface goes on through the shadows and past the edges of the images.
         """
@@ -103,7 +109,7 @@ class Surroundings:
         first, end = window.voxel_box(*self.region)
         occupied = window.occupied
         beside = ((occupied[:, :2] < first[:2] - 2) | (occupied[:, :2] > end[:2] + 1)).any(axis=1)
-        highest = min((first[2] + end[2]) / 2, window.to_voxels(self.here)[2] - 1)
+        highest = (first[2] + end[2]) / 2
         layers = np.bincount(occupied[beside, 2], minlength=1)
         # A wall puts the same few voxels in every layer.
         above = np.r_[layers, np.zeros(4)][4:]

@@ -32,7 +32,9 @@ class Survey:
         self.seen_area = self.solidity.seen_area
 
         guess = first_guess(self.solidity, self.sight, viewpoints, 2 * TARGETS, random)
-        kept, area = spread_over(guess.targets.areas * corrections(guess.features), TARGETS, random)
+        # The corrections are fitted in three dimensions.
+        factors = corrections(guess.features) if self.solidity.dimensions == 3 else 1
+        kept, area = spread_over(guess.targets.areas * factors, TARGETS, random)
         self.targets = guess.targets.only(kept)
         self.unit_area = area / FULLY
         self._tried = guess.tried[kept]

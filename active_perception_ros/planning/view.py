@@ -38,6 +38,7 @@ class Decision:
     poses: Array  # of the candidates that could be reached
     gains: Array
     rejected: dict[str, int]  # how many others could not, by cause
+    best_area: float  # the most new surface that any of them promised
     tour: Array = field(
         default_factory=lambda: np.empty((0, 4, 4))
     )  # this view and those to follow

@@ -1,7 +1,7 @@
 """Generated objects to scan. Each fits the unit sphere, with z up, and a seed fixes its form."""
 
 from collections.abc import Callable
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 from numpy.random import Generator, default_rng
@@ -138,8 +138,25 @@ def gadget(seed: int) -> Mesh:
     return _askew(merge(*parts), random) if seed % 2 else merge(*parts).fitted(2)
 
 
+def sofa(seed: int) -> Mesh:
+    """Cushions between panels, with cracks narrower than a voxel. Most line up with the voxels."""
+    random = default_rng(seed)
+    depth, width, seat, arms, back, panel, legs = random.uniform(
+        [0.6, 0.6, 0.06, 0.2, 0.5, 0.04, 0.1], [1.0, 1.6, 0.25, 0.6, 1.1, 0.15, 0.7]
+    )
+    parts = [box([-panel, 0, 0], [0, width, back])]
+    for y in (-panel, width):
+        parts.append(box([0, y, 0], [depth, y + panel, seat + arms]))
+        parts += [box([x, y, -legs], [x + panel, y + panel, 0]) for x in (0, depth - panel)]
+    for low, high in pairwise(np.linspace(0, width, random.integers(2, 4))):
+        behind, left, right = random.uniform(-0.005, 0.02, 3)
+        parts.append(box([behind, low + left, 0], [depth, high - right, seat]))
+    return merge(*parts).fitted(2) if seed % 4 else _askew(merge(*parts), random)
+
+
 FAMILIES: dict[str, Callable[[int], Mesh]] = {
-    family.__name__: family for family in (cup, vase, chair, shelves, coral, knot, figure, gadget)
+    family.__name__: family
+    for family in (cup, vase, chair, shelves, coral, knot, figure, gadget, sofa)
 }
 
 

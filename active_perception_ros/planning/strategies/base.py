@@ -21,7 +21,7 @@ class Options:
     seen: Array  # (views, targets) uint8: how well each sees each sample of the unseen surface
     area: float  # square metres of new surface for each unit in `seen`
     seen_area: float  # square metres seen so far
-    min_area: float  # the least new surface that is worth a view
+    is_worthwhile: Array  # which promise enough new surface to be taken for their own sake
     planned: list[int]  # the views still left from the last plan, in order
     taken: Array  # the poses that frames were taken at
     robot: Robot
@@ -34,4 +34,4 @@ class Strategy(ABC):
 
     @abstractmethod
     def plan(self, options: Options) -> list[int]:
-        """Indices into `options`, at least one. The first is taken, and the rest come back as `planned`."""
+        """Indices into `options`. The first is taken, and any others come back as `planned`."""

@@ -11,10 +11,14 @@ _MOST_OPTIONS = 256
 # The route in hand is kept unless another saves this share of its cost.
 _CLEARLY_BETTER = 0.03
 # A scan is as likely finished as not when this share of the surface is thought to be left...
-_ENOUGH = 0.01
+_ENOUGH = 0.06
 # ...or, near the end, this share of what is left now.
 _CAP = 0.3
-_TAIL = 1.0
+# Any look this good, as a share of the best on offer, counts in full: asking for more bends
+# the route for surface that it would have seen anyway.
+_GOOD_ENOUGH = 0.25
+# A view may come first if it promises this share of the best, so that the robot does not creep.
+_LEAD = 0.1
 
 
 class Tour(Strategy):
@@ -22,8 +26,8 @@ class Tour(Strategy):
         if self.parameters.planner.cost_weight == 0 or not options.seen.any():
             return [int(options.gains.argmax())]
         areas = options.seen.sum(axis=1, dtype=np.uint32) * options.area
-        may_lead = areas >= min(options.min_area, areas.max())
-        if self.parameters.gain.type not in (None, "new_surface"):
+        may_lead = options.is_worthwhile & (areas >= _LEAD * areas[options.is_worthwhile].max())
+        if not self.parameters.gain.is_new_surface:
             # Only new surface says how views overlap. Another gain says which may come first.
             may_lead &= options.gains >= options.gains[may_lead].max() / 2
         first = int(np.where(may_lead, areas, -1).argmax())
@@ -40,6 +44,7 @@ class Tour(Strategy):
 
     def _problem(self, options: Options, kept: Array, may_lead: Array) -> Problem:
         poses, seen = options.poses[kept], options.seen[kept]
+        seen = np.minimum(seen, np.ceil(seen.max(axis=0) * _GOOD_ENOUGH).astype(np.uint8))
         # Later legs are costed as straight lines; each gets a real path when its turn comes.
         lengths = cdist(poses[:, :3, 3], poses[:, :3, 3])
         between = options.robot.travel_time(poses[:, None], poses, lengths)
@@ -47,5 +52,7 @@ class Tour(Strategy):
         # Even if views are instant, a route should have no needless ones.
         times = travel + max(self.parameters.robot.view_time, 0.02 * travel.mean(), 1e-9)
         left = float(seen.max(axis=0).sum())
-        enough = min(_ENOUGH * (options.seen_area / options.area + left), _CAP * left)
-        return Problem(seen, times, may_lead, left, enough, _TAIL * float(times.mean()))
+        enough = min(
+            _ENOUGH * (_GOOD_ENOUGH * options.seen_area / options.area + left), _CAP * left
+        )
+        return Problem(seen, times, may_lead, left, enough, float(times.mean()))
