@@ -40,7 +40,8 @@ def run(arguments: Namespace) -> int:
     output.prepare_output(arguments.out, arguments.parameters, given.get("map.file"))
     recording = Recording.load(arguments.folder)
     derived = {} if "region.min" in given else _region_in_focus(recording, given)
-    parameters = Parameters.from_dict(derived | given)
+    # Advice costs nothing, so the best view is named however little it promises.
+    parameters = Parameters.from_dict({"stop.min_gain": 0} | derived | given)
     if not arguments.parameters:
         parameters = parameters.updated(_hand_held(recording, max(parameters.region.size)) | given)
 

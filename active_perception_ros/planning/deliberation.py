@@ -1,7 +1,7 @@
 """One decision: survey what is left, propose views, find ways to them, and choose or stop."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -70,14 +70,21 @@ class Deliberation:
 
     def _finish(self, least: float) -> Decision:
         """No view is worth taking, but patience may allow a poor one."""
-        complete = stopping.nothing_worth_seeing(self._survey, self._progress, least)
-        areas = self._areas * self._reach.is_reachable
-        best = areas.max(initial=0)
-        if stopping.has_patience(self._rig.parameters.stop, self._survey, self._progress, best):
-            decision = self._choose(areas >= best / 2, areas >= best / 2)
-            if isinstance(decision.outcome, View):
-                return replace(decision, is_poor=True)
-        return self._decision(complete)
+        patient = partial(
+            stopping.has_patience, self._rig.parameters.stop, self._survey, self._progress
+        )
+        plausible, in_reach = (
+            self._areas * self._is_plausible,
+            self._areas * self._reach.is_reachable,
+        )
+        decision = None
+        if patient(best := in_reach.max(initial=0)):
+            decision = self._choose(in_reach >= best / 2, in_reach >= best / 2)
+        elif patient(best := plausible.max(initial=0)):
+            decision = self._look_round(plausible >= best / 2)
+        if decision and isinstance(decision.outcome, View):
+            return replace(decision, is_poor=True)
+        return self._decision(stopping.nothing_worth_seeing(self._survey, self._progress, least))
 
     def _choose(self, is_eligible: Array, is_worthwhile: Array) -> Decision:
         """Among eligible views, which are in reach. At least one of them is worthwhile."""

@@ -167,12 +167,15 @@ class Planner:
         progress = self._begun().with_frame(self._last_frame, self.parameters)
         if pose is not None:
             progress = replace(progress, here=rigid_pose(pose))
-        if (view := self.pending) is None:
+        if (view := self.pending) is None or progress.pending is None:
             return progress
         was_at, frame_then = self._decided_at
         if self._last_frame is not frame_then:
             has_stalled = are_near(was_at, progress.here, self.parameters)
-            progress = replace(progress, stalls=progress.stalls + 1 if has_stalled else 0)
+            progress = replace(
+                progress.attempted(progress.pending),
+                stalls=(progress.stalls + 1) * bool(has_stalled),
+            )
         if progress.stalls >= _MOST_STALLS:
             progress = progress.barring(view, self._rig.views.bar_radius)
         return progress.abandoned(view)

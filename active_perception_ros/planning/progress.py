@@ -49,18 +49,24 @@ class Progress:
             return self
         return replace(self, taken=np.concatenate([self.taken[1 - _MOST_REMEMBERED :], [pose]]))
 
-    def arrived(self, decision: Decision, view: View, has_readings: bool) -> "Progress":
+    def attempted(self, decision: Decision) -> "Progress":
+        """Patience runs down even for a robot that always stops short."""
         return replace(
             self,
+            poor_views=self.poor_views + decision.is_poor,
+            looks_round=(self.looks_round + 1) * decision.is_look_round,
+            richest=max(self.richest, decision.best_area),
+        )
+
+    def arrived(self, decision: Decision, view: View, has_readings: bool) -> "Progress":
+        return replace(
+            self.attempted(decision),
             pending=None,
             tour=decision.tour[1:] if len(decision.tour) else self.tour,
             views=self.views + 1,
             distance=self.distance + view.length,
             seconds=self.seconds + view.cost,
-            poor_views=self.poor_views + decision.is_poor,
-            looks_round=(self.looks_round + 1) * decision.is_look_round,
             blind_views=self.blind_views + (not has_readings and not decision.is_look_round),
-            richest=max(self.richest, decision.best_area),
             rejections=0,
             stalls=0,
         )

@@ -31,7 +31,9 @@ def has_patience(rules: StopParameters, survey: Survey, progress: Progress, area
     """Whether to take one more view, whose `area` falls short of `least_worthwhile`."""
     if area <= NEGLIGIBLE_SHARE * yardstick(survey, progress):
         return False
-    default = DEFAULT_PATIENCE if rules.min_gain is None else 1
+    # A map that came finished, from a file or a long recording, has had its share of views.
+    came_finished = not progress.richest and survey.viewpoints >= DEFAULT_PATIENCE / 2
+    default = DEFAULT_PATIENCE if rules.min_gain is None and not came_finished else 1
     return progress.poor_views + 1 < (default if rules.patience is None else rules.patience)
 
 

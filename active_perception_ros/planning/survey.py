@@ -30,6 +30,7 @@ class Survey:
         self.solidity = Solidity(window, *self.voxel_box)
         self.sight = Sight.past_guesses(self.solidity, camera)
         self.seen_area = self.solidity.seen_area
+        self.viewpoints = sum(map(len, viewpoints.poses.values()))
 
         guess = first_guess(self.solidity, self.sight, viewpoints, 2 * TARGETS, random)
         # The corrections are fitted in three dimensions.

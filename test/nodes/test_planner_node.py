@@ -197,7 +197,8 @@ def test_with_odometry_goals_are_for_the_body_that_carries_the_camera(planner):
     # The camera is 3 cm ahead of the body's origin, and looks to its left.
     optical = np.array([[1, 0, 0, 0.03], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
     mount = {"sensor.mount_position": [0.03, 0, 0], "sensor.mount_rpy": [0, 0, np.pi / 2]}
-    rig = planner(mount | {"pose.source": "odometry", "stop.max_views": 3, "autostart": True})
+    budget = {"stop.max_views": 3, "stop.min_gain": 0.0}
+    rig = planner(mount | budget | {"pose.source": "odometry", "autostart": True})
     goals = rig.listen("nbv_planner/goal_pose", PoseStamped)
 
     def drive():

@@ -5,6 +5,9 @@ from active_perception_ros.sim.coverage import CoverageMeter, sphere_views
 from active_perception_ros.sim.mesh import box, merge
 from active_perception_ros.sim.scene import Scene
 
+# The start, five views round a plain block, and the nine poor ones that default patience allows.
+MOST_VIEWS = 15
+
 
 class Flawed(Scene):
     """Gives no reading wherever `is_flawed` of the point that a pixel meets; NaN if none."""
@@ -34,7 +37,7 @@ def test_complete_means_that_the_surface_was_seen(plain):
     assert plain.stop_reason == "complete"
     assert plain.steps[-1].coverage > 0.97
     assert plain.steps[-1].estimated_coverage == pytest.approx(plain.steps[-1].coverage, abs=0.03)
-    assert len(plain.steps) <= 12
+    assert len(plain.steps) <= MOST_VIEWS
 
 
 @pytest.mark.parametrize("strategy", ["tour", "greedy", "random"])
@@ -108,7 +111,7 @@ def test_the_base_on_a_table_does_not_keep_the_run_going(scan, step_block, unkno
 def test_a_sealed_cavity_does_not_keep_the_run_going(scan):
     run = scan(scene=Scene(*merge(box([-0.18] * 3, [0.18] * 3), box([-0.17] * 3, [0.17] * 3))))
     assert run.stop_reason == "complete"
-    assert len(run.steps) <= 12
+    assert len(run.steps) <= MOST_VIEWS
 
 
 @pytest.mark.parametrize(
