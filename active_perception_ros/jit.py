@@ -68,15 +68,27 @@ def _digest(source: Path) -> str:
     return hashlib.sha256((text + digests).encode()).hexdigest()[:16]
 
 
-def _claim(typing_context: Any, counters: Any, index: Any) -> Any:
-    """Atomic `counters[index]++` on an int64 array: how threads share out work and memory."""
-
+def _atomic_add(typing_context: Any, counters: Any, index: Any, amount: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array = context.make_array(signature.args[0])(context, builder, arguments[0])
-        one = context.get_constant(numba.int64, 1)
-        return builder.atomic_rmw("add", builder.gep(array.data, [arguments[1]]), one, "seq_cst")
+        place = builder.gep(array.data, [arguments[1]])
+        return builder.atomic_rmw("add", place, arguments[2], "seq_cst")
 
-    return numba.int64(counters, numba.int64), generate
+    return numba.int64(counters, numba.int64, numba.int64), generate
 
 
-claim = cast(Callable[[Array, int], int], intrinsic(_claim))
+_fetch_and_add = cast(Callable[[Array, int, int], int], intrinsic(_atomic_add))
+_let_others_run = numba.types.ExternalFunction("sched_yield", numba.int32())
+
+
+@inline
+def claim(counters: Array, index: int) -> int:
+    """Atomic `counters[index]++` on an int64 array: how threads share out work and memory."""
+    return _fetch_and_add(counters, index, 1)
+
+
+@inline
+def wait_for(counters: Array, index: int, count: int) -> None:
+    """Spins, because waking a sleeping thread takes as long as a tenth of a frame."""
+    while _fetch_and_add(counters, index, 0) < count:
+        _let_others_run()

@@ -36,11 +36,13 @@ def share_out(work: Callable[[int], object], workers: int) -> None:
     """Call `work(worker)` on up to `workers` threads, this one included.
 
     `work` must `claim` items from a shared counter until none is left. A helper that is busy
-    elsewhere is then simply not waited for.
+    elsewhere is then simply not waited for, and none is if `work(0)` returns True to say that all
+    have finished.
     """
     helpers = [_pool().submit(work, worker) for worker in range(1, workers)]
     try:
-        work(0)
+        if work(0) is True:
+            helpers.clear()
     finally:
         for helper in helpers:
             if not helper.cancel():

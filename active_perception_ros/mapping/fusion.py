@@ -17,18 +17,30 @@ from active_perception_ros.mapping.frame import (
     touches_image,
 )
 from active_perception_ros.mapping.readings import (
-    DEPTH_STEPS,
     MAX_REACH,
-    forget_hits,
+    Pixels,
     make_hits,
     make_readings,
     make_scratch,
-    read_strips,
+)
+from active_perception_ros.mapping.schedule import (
+    BATCH,
+    CALL,
+    COUNTERS,
+    FUSED,
+    HITS_LOST,
+    OUTCOME,
+    TOO_FAR,
+    UNFINISHED,
+    forget_all_hits,
+    fuse_frame,
 )
 from active_perception_ros.mapping.store import CHUNK_SIDE, BlockStore
-from active_perception_ros.mapping.update import WORKSPACE, Job, batch_size, update_chunks
+from active_perception_ros.mapping.update import WORKSPACE, Job
 from active_perception_ros.parallel import share_out
 from active_perception_ros.sensing.camera import Camera
+
+_FIRST_HIT_BLOCKS = 1 << 14  # room for this many a frame, until one needs more
 
 
 def checked_depth(depth: Array, camera: Camera) -> Array:
@@ -55,9 +67,8 @@ class Fuser:
     """The buffers for images of one size, kept from frame to frame."""
 
     def __init__(self, height: int, width: int, workers: int) -> None:
-        self.layout = (height, width, workers)
         self._readings = make_readings(height, width)
-        self._hits = make_hits(workers, height * width)
+        self._hits = make_hits(workers, _FIRST_HIT_BLOCKS)
         self._scratch = [make_scratch(width) for _ in range(workers)]
         self._workspaces = [np.zeros(1, WORKSPACE) for _ in range(workers)]
 
@@ -73,75 +84,48 @@ class Fuser:
     ) -> bool:
         """Whether there was any reading. `eye` is in voxels; `steps` are a hit's and a miss's."""
         x, y, z = (math.floor(along / CHUNK_SIDE) for along in eye.tolist())
-        corner = x, y, z
-        eye = eye - np.multiply(corner, CHUNK_SIDE)
-        frame = make_frame(camera, rotation, eye, resolution)
-        self._read(depth, camera, frame, resolution)
-        farthest = int(self._readings.tile_far.max()) / DEPTH_STEPS
-        if farthest == 0:
-            return False
-        rays = camera.corner_rays() * (farthest + 1)
-        if frame.max_range > MAX_REACH and np.linalg.norm(rays, axis=1).max() > MAX_REACH:
+        frame = make_frame(camera, rotation, eye - np.multiply((x, y, z), CHUNK_SIDE), resolution)
+        unit, void = (1.0, -1.0) if depth.dtype == float32 else (1 / camera.depth_scale, 0xFFFF)
+        least = max(camera.min_range / unit, 1e-30)
+        pixels = Pixels(depth, float32(unit / resolution), float32(least), float32(void))
+        try:
+            while (outcome := self._run(store, Job((x, y, z), *steps), pixels, frame)) == HITS_LOST:
+                workers, entries = self._hits.blocks.shape
+                self._hits = make_hits(workers, 4 * entries)
+        finally:
+            store.index_new_rows()
+        if outcome == TOO_FAR:
             raise InputError(
                 f"this frame reaches over {MAX_REACH} voxels: lower max_range to "
                 f"{MAX_REACH * resolution:g} m, or use a coarser resolution than {resolution:g} m"
             )
-        reach = (rays @ rotation.T).clip(-frame.max_range, frame.max_range).T.tolist()
-        first, size = zip(*map(_chunk_span, eye.tolist(), reach), strict=True)
-        self._update(store, Job(corner, first, size, *steps), frame)
-        return True
+        return outcome == FUSED
 
-    def _read(self, depth: Array, camera: Camera, frame: Frame, resolution: float) -> None:
-        unit, void = (1.0, -1.0) if depth.dtype == float32 else (1 / camera.depth_scale, 0xFFFF)
-        scale, least = float32(unit / resolution), float32(max(camera.min_range / unit, 1e-30))
-        counter = np.zeros(1, np.int64)
-        forget_hits(self._hits)
-        share_out(
-            lambda worker: read_strips(
-                depth,
-                scale,
-                least,
-                float32(void),
-                frame,
-                self._readings,
-                self._hits,
-                worker,
-                self._scratch[worker],
-                counter,
-            ),
-            len(self._scratch),
-        )
+    def _run(self, store: BlockStore, job: Job, pixels: Pixels, frame: Frame) -> int:
+        workers, counters = len(self._scratch), np.zeros(COUNTERS, np.int64)
 
-    def _update(self, store: BlockStore, job: Job, frame: Frame) -> None:
-        workers, batch = len(self._workspaces), batch_size(job.size)
-        counter = np.zeros(1, np.int64)
-
-        def work(worker: int) -> None:
-            update_chunks(
+        def work(worker: int) -> bool:
+            own = self._scratch[worker], self._workspaces[worker]
+            return fuse_frame(
                 job,
+                pixels,
                 frame,
                 self._readings,
                 self._hits,
                 store.blocks,
                 spare_end,
-                self._workspaces[worker],
-                counter,
+                worker,
+                *own,
+                counters,
             )
 
-        try:
-            while counter[0] * batch < math.prod(job.size):
-                store.make_room(batch * workers)
-                spare_end = store.spare_end
-                share_out(work, workers)
-        finally:
-            store.index_new_rows()
-
-
-def _chunk_span(eye: float, offsets: list[float]) -> tuple[int, int]:
-    """Along one axis: the first chunk that a view can touch, and how many it can."""
-    first = math.floor((eye + min(0, *offsets) - 1) / CHUNK_SIDE)
-    last = math.floor((eye + max(0, *offsets) + 1) / CHUNK_SIDE)
-    return first, last - first + 1
+        forget_all_hits(self._hits)
+        while True:
+            spare_end, counters[CALL] = store.spare_end, 0
+            share_out(work, workers)
+            if counters[OUTCOME] != UNFINISHED:
+                return int(counters[OUTCOME])
+            store.make_room(BATCH * workers)
 
 
 def without_blinded_pixels(

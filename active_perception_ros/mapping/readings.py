@@ -6,7 +6,7 @@ import numpy as np
 from numpy import float32, int32, uint8, uint16, uint32, uint64
 
 from active_perception_ros.arrays import Array
-from active_perception_ros.jit import claim, inline, kernel
+from active_perception_ros.jit import inline
 from active_perception_ros.mapping.frame import Frame
 from active_perception_ros.mapping.store import BLOCK, place_in_block
 
@@ -26,7 +26,7 @@ _NO_BLOCK = -1
 class Readings(NamedTuple):
     """Summaries of a depth image, padded to whole strips."""
 
-    nearest: Array  # (LEVELS, rows, columns): the least valid depth in each cell of 2^level pixels
+    nearest: Array  # the least valid depth in each cell of 2^level pixels; see `level_of`
     tile_near: Array  # the least depth in each tile, or 0 if it has a hole
     tile_far: Array  # the greatest valid depth in each tile, or 0
 
@@ -41,7 +41,16 @@ class Hits(NamedTuple):
     blocks: Array
     places: Array  # of each entry in `table`, so that emptying it is cheap
     masks: Array  # (entries, BLOCK) uint64; entry 0 stays zero
-    used: Array
+    used: Array  # the last entry; once that is the last there is, hits have been lost
+
+
+class Pixels(NamedTuple):
+    """A pixel counts if it is at least `least` and not `void`; `scale` turns it into voxels."""
+
+    depth: Array
+    scale: float32
+    least: float32
+    void: float32
 
 
 class Scratch(NamedTuple):
@@ -61,17 +70,17 @@ def padded(length: int) -> int:
 def make_readings(height: int, width: int) -> Readings:
     rows, columns = padded(height), padded(width)
     tiles = (rows // TILE, columns // TILE)
-    nearest = np.full((LEVELS, rows, columns), NO_READING, uint16)
+    nearest = np.full((2 * rows, columns), NO_READING, uint16)
     return Readings(nearest, np.zeros(tiles, uint16), np.zeros(tiles, uint16))
 
 
-def make_hits(workers: int, pixels: int) -> Hits:
-    # Room for a block a pixel, but pages that are never touched cost nothing.
+def make_hits(workers: int, entries: int) -> Hits:
+    """`entries` is a power of two."""
     return Hits(
-        table=np.zeros((workers, 1 << (pixels + pixels // 4).bit_length()), int32),
-        blocks=np.zeros((workers, pixels + 1), int32),
-        places=np.zeros((workers, pixels + 1), uint32),
-        masks=np.zeros((workers, pixels + 1, BLOCK), uint64),
+        table=np.zeros((workers, 2 * entries), int32),
+        blocks=np.zeros((workers, entries), int32),
+        places=np.zeros((workers, entries), uint32),
+        masks=np.zeros((workers, entries, BLOCK), uint64),
         used=np.zeros((workers, 16), np.int64),  # a cache line or two each
     )
 
@@ -86,49 +95,36 @@ def make_scratch(width: int) -> Scratch:
     )
 
 
-@kernel
-def read_strips(
-    depth: Array,
-    scale: float32,
-    least: float32,
-    void: float32,
-    frame: Frame,
-    readings: Readings,
-    hits: Hits,
-    worker: int,
-    scratch: Scratch,
-    counter: Array,
+@inline
+def read_strip(
+    top: int, pixels: Pixels, frame: Frame, readings: Readings, hits: Hits, scratch: Scratch
 ) -> None:
-    """A pixel counts if it is at least `least` and not `void`; `scale` turns it into voxels."""
-    while True:
-        top = claim(counter, 0) * STRIP
-        if top >= len(depth):
-            return
-        scratch.block[1, :] = _NO_BLOCK
-        for v in range(top, min(top + STRIP, len(depth))):
-            this = v & 1
-            _locate_row(
-                depth[v],
-                v,
-                scale,
-                least,
-                void,
-                frame,
-                readings.nearest[0, v],
-                scratch.block[this, 1:],
-                scratch.voxel[this, 1:],
-            )
-            _record_row(scratch, this, hits_of(hits, worker))
-        _summarise_strip(readings, top, scratch.column_extremes)
+    scratch.block[1, :] = _NO_BLOCK
+    for v in range(top, min(top + STRIP, len(pixels.depth))):
+        this = v & 1
+        blocks, voxels = scratch.block[this, 1:], scratch.voxel[this, 1:]
+        _locate_row(pixels, v, frame, readings.nearest[v], blocks, voxels)
+        _record_row(scratch, this, hits)
+    _summarise_strip(readings, top, scratch.column_extremes)
 
 
-@kernel
+@inline
+def level_of(readings: Readings, level: int) -> int:
+    """Its first row in `nearest`. Each level lies under the one before, and is half as tall."""
+    rows = len(readings.nearest)
+    return rows - (rows >> level)
+
+
+@inline
 def forget_hits(hits: Hits) -> None:
-    for worker in range(len(hits.table)):
-        own = hits_of(hits, worker)
-        for entry in range(1, own.used[0] + 1):
-            own.table[own.places[entry]] = 0
-        own.used[0] = 0
+    for entry in range(1, hits.used[0] + 1):
+        hits.table[hits.places[entry]] = 0
+    hits.used[0] = 0
+
+
+@inline
+def is_full(hits: Hits) -> bool:
+    return hits.used[0] == len(hits.blocks) - 1
 
 
 @inline
@@ -161,17 +157,10 @@ def table_place(hits: Hits, block: int32) -> uint64:
 
 @inline
 def _locate_row(
-    depth: Array,
-    v: int,
-    scale: float32,
-    least: float32,
-    void: float32,
-    frame: Frame,
-    clear_to: Array,
-    blocks: Array,
-    voxels: Array,
+    pixels: Pixels, v: int, frame: Frame, clear_to: Array, blocks: Array, voxels: Array
 ) -> None:
     """The voxel that each pixel hits. It has no branches, so that it vectorises."""
+    depth, scale, least, void = pixels.depth[v], pixels.scale, pixels.least, pixels.void
     down = (float32(v) + float32(0.5) - frame.cy) / frame.fy
     per_pixel = float32(1) / frame.fx
     first = (float32(0.5) - frame.cx) * per_pixel
@@ -227,6 +216,8 @@ def _record_row(scratch: Scratch, this: int, hits: Hits) -> None:
 def _entry_for(hits: Hits, block: int32) -> uint32:
     place = table_place(hits, block)
     if hits.table[place] == 0:
+        if is_full(hits):
+            return uint32(hits.used[0])
         hits.used[0] += 1
         entry = hits.used[0]
         hits.table[place], hits.blocks[entry], hits.places[entry] = entry, block, place
@@ -237,14 +228,12 @@ def _entry_for(hits: Hits, block: int32) -> uint32:
 
 @inline
 def _summarise_strip(readings: Readings, top: int, extremes: Array) -> None:
-    columns = readings.nearest.shape[2]
+    columns = readings.nearest.shape[1]
     for level in range(1, LEVELS):
         for v in range(top >> level, (top + STRIP) >> level):
-            upper, lower = (
-                readings.nearest[level - 1, 2 * v],
-                readings.nearest[level - 1, 2 * v + 1],
-            )
-            halved = readings.nearest[level, v]
+            finer = level_of(readings, level - 1) + 2 * v
+            upper, lower = readings.nearest[finer], readings.nearest[finer + 1]
+            halved = readings.nearest[level_of(readings, level) + v]
             for u in range(columns >> level):
                 halved[u] = min(
                     min(upper[2 * u], upper[2 * u + 1]), min(lower[2 * u], lower[2 * u + 1])
@@ -253,7 +242,7 @@ def _summarise_strip(readings: Readings, top: int, extremes: Array) -> None:
     for tile_row in range(top // TILE, (top + STRIP) // TILE):
         near[:], far[:] = NO_READING, 0
         for v in range(tile_row * TILE, (tile_row + 1) * TILE):
-            depths = readings.nearest[0, v]
+            depths = readings.nearest[v]
             for u in range(columns):
                 depth = uint16(0) if depths[u] == NO_READING else depths[u]
                 near[u], far[u] = min(near[u], depth), max(far[u], depth)

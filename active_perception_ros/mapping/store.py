@@ -102,7 +102,9 @@ def write_block(blocks: Blocks, row: int, place: int, codes: Array) -> None:
     stored = blocks.pool[slot]
     for voxel in range(BLOCK_VOXELS):
         stored[voxel] = codes[voxel]
-    blocks.extremes[slot, 0], blocks.extremes[slot, 1] = lowest, highest
+    # Blocks of all threads share these cache lines, so they are left clean if they can be.
+    if blocks.extremes[slot, 0] != lowest or blocks.extremes[slot, 1] != highest:
+        blocks.extremes[slot, 0], blocks.extremes[slot, 1] = lowest, highest
 
 
 class BlockStore:

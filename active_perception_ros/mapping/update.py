@@ -12,7 +12,7 @@ from numba.cpython.unsafe import numbers
 from numpy import float32, int16, int32, uint8, uint16, uint32, uint64
 
 from active_perception_ros.arrays import Array
-from active_perception_ros.jit import claim, inline, kernel
+from active_perception_ros.jit import inline
 from active_perception_ros.mapping.codes import EVEN, MOST_FREE, MOST_OCCUPIED, UNKNOWN
 from active_perception_ros.mapping.frame import (
     NEAREST_DEPTH,
@@ -36,6 +36,7 @@ from active_perception_ros.mapping.readings import (
     Readings,
     block_key,
     hits_of,
+    level_of,
     table_place,
 )
 from active_perception_ros.mapping.store import (
@@ -48,7 +49,6 @@ from active_perception_ros.mapping.store import (
     add_row,
     chunk_key,
     find_row,
-    has_room,
     write_block,
 )
 
@@ -74,46 +74,12 @@ WORKSPACE = np.dtype(
 
 class Job(NamedTuple):
     corner: tuple[int, int, int]  # the chunk that the frame's coordinates start from
-    first: tuple[int, int, int]  # of the box of chunks round the view, counted from `corner`
-    size: tuple[int, int, int]
     hit_steps: int
     miss_steps: int
 
 
-@kernel
-def update_chunks(
-    job: Job,
-    frame: Frame,
-    readings: Readings,
-    hits: Hits,
-    blocks: Blocks,
-    spare_end: int,
-    workspace: Array,
-    counter: Array,
-) -> None:
-    """Returns early if the store is full. Called again once it has grown, it carries on."""
-    across, down, deep = job.size
-    # Long views are claimed a few chunks at a time, as most of those are culled at once.
-    batch = batch_size(job.size)
-    while has_room(blocks, spare_end, batch * len(hits.table)):
-        start = claim(counter, 0) * batch
-        for index in range(start, min(start + batch, across * down * deep)):
-            x = job.first[0] + index // (down * deep)
-            y = job.first[1] + index // deep % down
-            z = job.first[2] + index % deep
-            if _sight(frame, readings, x * CHUNK_SIDE, y * CHUNK_SIDE, z * CHUNK_SIDE, CHUNK_SIDE):
-                _update_chunk(job, frame, readings, hits, blocks, workspace[0], x, y, z)
-        if start + batch >= across * down * deep:
-            return
-
-
 @inline
-def batch_size(size: tuple[int, int, int]) -> int:
-    return min(1 + size[0] * size[1] * size[2] // 256, 4)
-
-
-@inline
-def _update_chunk(
+def update_chunk(
     job: Job,
     frame: Frame,
     readings: Readings,
@@ -124,6 +90,9 @@ def _update_chunk(
     y: int,
     z: int,
 ) -> None:
+    """Of the chunk at x, y, z from the job's corner. `work` is a record of `WORKSPACE`."""
+    if not _sight(frame, readings, x * CHUNK_SIDE, y * CHUNK_SIDE, z * CHUNK_SIDE, CHUNK_SIDE):
+        return
     key = chunk_key(job.corner[0] + x, job.corner[1] + y, job.corner[2] + z)
     row = find_row(blocks, key)
     for place in range(CHUNK_BLOCKS):
@@ -198,7 +167,7 @@ def _find_misses(frame: Frame, readings: Readings, first: Vector, work: Array) -
     while level < LEVELS - 1 and 2 << level <= cell_limit:
         level += 1
     shrink = float32(1 / (1 << level))
-    stride = int32(readings.nearest.shape[2])
+    stride = int32(readings.nearest.shape[1])
     for voxel in range(BLOCK_VOXELS):
         centre = _voxel_centre(frame, first, voxel)
         visible = (centre[2] > NEAREST_DEPTH) & (dot(centre, centre) <= frame.max_range**2)
@@ -211,9 +180,9 @@ def _find_misses(frame: Frame, readings: Readings, first: Vector, work: Array) -
         work["cell"][voxel] = row * stride + column
         work["depth"][voxel] = int32(z * float32(DEPTH_STEPS))
         work["verdict"][voxel] = _MISS if inside else _MISS_PAST_EDGE
-    cells = readings.nearest[level]
+    cells = readings.nearest[level_of(readings, level)]
     for voxel in range(BLOCK_VOXELS):
-        work["clear_to"][voxel] = cells[0, work["cell"][voxel]]
+        work["clear_to"][voxel] = cells[work["cell"][voxel]]
     for voxel in range(BLOCK_VOXELS):
         clear_to = work["clear_to"][voxel]
         passed = (clear_to != NO_READING) & (clear_to > work["depth"][voxel])
@@ -262,7 +231,7 @@ def _spare_surfaces(
             voxel = layer + int(_trailing_zeros(doubted))
             doubted &= doubted - uint64(1)
             centre = _voxel_centre(frame, first, voxel)
-            gone = _is_gone(frame, readings.nearest[0], centre[2], footprint(frame, centre, 0.5))
+            gone = _is_gone(frame, readings.nearest, centre[2], footprint(frame, centre, 0.5))
             work["verdict"][voxel] = _MISS if gone else _KEEP
 
 

@@ -230,3 +230,14 @@ def test_a_wire_that_only_some_frames_catch_stays(fuse, wall):
 def test_what_is_moved_away_clears_out_to_the_edge_of_the_image(fuse, wall, behind):
     voxels = fuse([(wall(1.05), AHEAD)] * 10 + [(wall(behind), AHEAD)] * 10)
     assert (voxels.occupied_points()[:, 2] > 2).all()
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_no_hit_is_lost_when_nearly_every_pixel_has_a_block_of_its_own(threads):
+    camera = Camera.from_fov(400, 300, 90, max_range=9)
+    depth = np.random.default_rng(0).uniform(1, 4, (300, 400)).astype(np.float32)
+    voxels = VoxelMap(0.01)
+    with using_threads(threads):
+        voxels.integrate(depth, camera, AHEAD)
+    # A point within rounding of a voxel's face may land on its other side.
+    assert (voxels.probability(measured_points(depth, camera, AHEAD)) > 0.5).mean() > 0.999
