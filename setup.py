@@ -20,6 +20,7 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/config", glob("config/*.*")),
         (f"share/{NAME}/launch", glob("launch/*.*")),
+        (f"share/{NAME}/urdf", glob("urdf/*.*")),
     ],
     install_requires=[
         "numba",

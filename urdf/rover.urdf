@@ -1,0 +1,38 @@
+<?xml version="1.0"?>
+<!-- A round base, 0.2 m in radius and 1 m tall, with a pan-tilt head on a mast. -->
+<robot name="rover">
+  <link name="base_link">
+    <visual><origin xyz="0 0 0.12"/><geometry><cylinder radius="0.2" length="0.2"/></geometry></visual>
+    <collision><origin xyz="0 0 0.12"/><geometry><cylinder radius="0.2" length="0.2"/></geometry></collision>
+    <visual><origin xyz="0 0 0.55"/><geometry><cylinder radius="0.02" length="0.66"/></geometry></visual>
+    <collision><origin xyz="0 0 0.55"/><geometry><cylinder radius="0.02" length="0.66"/></geometry></collision>
+  </link>
+  <joint name="pan" type="revolute">
+    <parent link="base_link"/>
+    <child link="pan_link"/>
+    <origin xyz="0 0 0.88"/>
+    <axis xyz="0 0 1"/>
+    <limit lower="-1.6" upper="1.6" velocity="1.5" effort="10"/>
+  </joint>
+  <link name="pan_link">
+    <visual><origin xyz="0 0 0.02"/><geometry><cylinder radius="0.02" length="0.04"/></geometry></visual>
+    <collision><origin xyz="0 0 0.02"/><geometry><cylinder radius="0.02" length="0.04"/></geometry></collision>
+  </link>
+  <joint name="tilt" type="revolute">
+    <parent link="pan_link"/>
+    <child link="tilt_link"/>
+    <origin xyz="0 0 0.06"/>
+    <axis xyz="0 -1 0"/>
+    <limit lower="-1.2" upper="0.8" velocity="1.0" effort="10"/>
+  </joint>
+  <link name="tilt_link">
+    <visual><origin xyz="0.01 0 0.03"/><geometry><box size="0.03 0.1 0.03"/></geometry></visual>
+    <collision><origin xyz="0.01 0 0.03"/><geometry><box size="0.03 0.1 0.03"/></geometry></collision>
+  </link>
+  <joint name="camera_joint" type="fixed">
+    <parent link="tilt_link"/>
+    <child link="camera_optical_frame"/>
+    <origin xyz="0.04 0.02 0.03" rpy="-1.5707963268 0 -1.5707963268"/>
+  </joint>
+  <link name="camera_optical_frame"/>
+</robot>
