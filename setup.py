@@ -29,6 +29,7 @@ setup(
         "open3d-cpu>=0.19,<0.20; sys_platform == 'linux' and platform_machine == 'x86_64'",
         "open3d>=0.18,<0.20; sys_platform != 'linux' or platform_machine != 'x86_64'",
         "pillow",
+        "pin",
         "plotly",
         "pyyaml",
         "scipy",

@@ -1,0 +1,1 @@
+"""Fixation, tracking and head trajectories."""
