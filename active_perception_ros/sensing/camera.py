@@ -94,3 +94,11 @@ class Camera:
     def pixel_rays(self) -> Array:
         """(height, width, 3) directions with z = 1, so that a ray times its depth is a point."""
         return self.rays(self.width, self.height)
+
+
+def require_image_size(width: int, height: int) -> None:
+    """For sizes that a message claims, before memory is set aside for them."""
+    if not (0 < width <= MAX_IMAGE_SIDE and 0 < height <= MAX_IMAGE_SIDE):
+        raise InputError(
+            f"the image is {width}x{height}, but each side must be from 1 to {MAX_IMAGE_SIDE}"
+        )
