@@ -48,7 +48,15 @@ GAINS = Registry(
         "unknown_count": "gain.unknown_count:UnknownCount",
     },
 )
-ROBOTS = Registry("robot", "robots", {"flyer": "robots.flyer:Flyer"})
+ROBOTS = Registry(
+    "robot",
+    "robots",
+    {
+        "flyer": "robots.flyer:Flyer",
+        "head": "robots.head:PanTiltHead",
+        "base": "robots.wheeled:Base",
+    },
+)
 STRATEGIES = Registry(
     "strategy",
     "strategies",

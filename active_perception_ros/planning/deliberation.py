@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from active_perception_ros.arrays import Array
 from active_perception_ros.gain.sight import Sight
@@ -20,6 +21,7 @@ from active_perception_ros.planning.surroundings import Surroundings
 from active_perception_ros.planning.survey import Survey
 from active_perception_ros.planning.view import Decision, Stop, View
 from active_perception_ros.registry import GAINS
+from active_perception_ros.robots.interface import Stances
 
 _WAYPOINTS, _WAYPOINTS_WHEN_STUCK = 64, 3000
 # The robot looks for a way when the best view in reach promises less than this share of the best.
@@ -37,9 +39,8 @@ class Deliberation:
             [parameters.planner.seed, progress.views, len(progress.bars)]
         )
         room = 5 * parameters.robot.radius + np.ptp(views.extent, axis=0).max() / 8
-        self._around = around = Surroundings(
-            voxels, parameters, camera, progress, views.extent, room
-        )
+        robot = rig.robot.at(progress.here, progress.start)
+        self._around = around = Surroundings(voxels, parameters, robot, views.extent, room)
         viewpoints = voxels.viewpoints.including(camera, progress.taken, voxels.resolution)
         self._survey = Survey(around.window, around.region, camera, viewpoints, random)
         self._candidates = views.propose(self._survey, around, progress, random)
@@ -88,58 +89,52 @@ class Deliberation:
 
     def _choose(self, is_eligible: Array, is_worthwhile: Array) -> Decision:
         """Among eligible views, which are in reach. At least one of them is worthwhile."""
-        rig, candidates, survey = self._rig, self._candidates, self._survey
-        chosen = np.flatnonzero(is_eligible)
-        travel, fits, stop = self._moves(candidates.poses[chosen], chosen + 1)
-        if not (fits & is_worthwhile[chosen]).any():
+        survey, reach = self._survey, self._reach
+        fits, stop = self._within_budget(reach)
+        chosen = np.flatnonzero(is_eligible & fits)
+        if not is_worthwhile[chosen].any():
             return self._decision(stop)
-        chosen = chosen[fits]
-        poses, seen = candidates.poses[chosen], candidates.seen[chosen]
+        candidates = self._candidates.only(chosen)
+        poses, seen = candidates.stances.poses, candidates.seen
         options = Options(
             poses=poses,
             gains=self._gains(chosen),
-            travel=travel[fits],
-            order=candidates.order[chosen],
+            travel=reach.seconds[chosen],
+            order=candidates.order,
             seen=seen,
             area=survey.unit_area,
             seen_area=survey.seen_area,
             is_worthwhile=is_worthwhile[chosen],
-            planned=self._progress.planned_among(poses),
+            planned=candidates.planned,
             taken=self._progress.taken,
-            robot=rig.robot,
+            between=lambda some: self._times_between(candidates.stances.only(some)),
             random=self._random,
         )
-        plan = rig.strategy.plan(options)
+        plan = self._rig.strategy.plan(options)
         first = plan[0]
         subject = (
             survey.targets.points[seen[first] > 0] if seen[first].any() else self._around.region
         )
-        view = self._reach.view(
-            poses[first], chosen[first] + 1, options.gains[first], subject.mean(axis=0)
-        )
+        view = reach.view(chosen[first], options.gains[first], subject.mean(axis=0))
         return replace(self._decision(view), poses=poses, gains=options.gains, tour=poses[plan])
 
     def _look_round(self, is_wanted: Array) -> Decision | None:
         """A view that shows a way to one of the best wanted ones, if there is such a view."""
-        rig, progress = self._rig, self._progress
-        if (
-            rig.parameters.robot.unknown_space != "avoid"
-            or progress.looks_round >= _MOST_LOOKS_ROUND
-        ):
+        rig, progress, settings = self._rig, self._progress, self._rig.parameters.robot
+        if settings.unknown_space != "avoid" or progress.looks_round >= _MOST_LOOKS_ROUND:
             return None
         goals = np.flatnonzero(is_wanted & self._reach.needs_a_way)
-        goals = goals[np.argsort(-self._areas[goals])[:8]] + 1
-        nodes, poses, shares = looks_for_a_way(
-            rig, self._around, progress, self._reach.roadmap, goals, self._random
-        )
-        if len(nodes) == 0:
+        goals = goals[np.argsort(-self._areas[goals])[:8]]
+        found = looks_for_a_way(rig, self._around, progress, self._reach, goals, self._random)
+        if found is None:
             return None
-        travel, fits, stop = self._moves(poses, nodes)
-        if not fits.any():
+        looks, shares = found
+        fits, stop = self._within_budget(looks)
+        if not shares[fits].any():
             return self._decision(stop)
         # Squared, as one look that shows the whole way beats several that each show a part.
-        best = np.argmax(fits * shares**2 / (travel + rig.parameters.robot.view_time + 1e-9))
-        view = self._reach.view(poses[best], nodes[best], 0.0, self._around.region.mean(axis=0))
+        best = int(np.argmax(fits * shares**2 / (looks.seconds + settings.view_time + 1e-9)))
+        view = looks.view(best, 0.0, self._around.region.mean(axis=0))
         return replace(self._decision(view), is_look_round=True)
 
     @cached_property
@@ -148,7 +143,7 @@ class Deliberation:
 
         What shows only from such places, like the base of an object, is not left to be seen.
         """
-        positions, window = self._candidates.poses[:, :3, 3], self._around.window
+        positions, window = self._candidates.stances.poses[:, :3, 3], self._around.window
         if not self._rig.views.may_wander or self._survey.seen_area == 0:
             return np.ones(len(positions), bool)
         is_plausible = self._reach.is_reachable | (window.codes_at(positions) != UNKNOWN)
@@ -166,10 +161,15 @@ class Deliberation:
     def _coverage(self) -> float:
         return self._survey.coverage(self._candidates.seen[self._is_plausible])
 
-    def _find_ways(self, waypoints: int) -> Reach:
+    def _find_ways(self, count: int) -> Reach:
+        around, progress, candidates = self._around, self._progress, self._candidates
+        waypoints = around.waypoints(progress.taken, count, self._random)
         return Reach(
-            self._rig, self._around, self._progress, self._candidates.poses, waypoints, self._random
+            self._rig, around, progress, candidates.stances, candidates.is_possible, waypoints
         )
+
+    def _times_between(self, stances: Stances) -> Array:
+        return self._around.robot.travel_time(stances, stances, cdist(stances.nodes, stances.nodes))
 
     def _gains(self, chosen: Array) -> Array:
         settings = self._rig.parameters.gain
@@ -178,20 +178,18 @@ class Deliberation:
         gain = GAINS.load(str(settings.type))(
             self._around.window, self._survey.voxel_box, self._rig.camera, settings.rays
         )
-        return gain.score(self._candidates.poses[chosen])
+        return gain.score(self._candidates.stances.poses[chosen])
 
-    def _moves(self, poses: Array, nodes: Array) -> tuple[Array, Array, Stop]:
-        """The travel time to each pose, and `within_budget` of them."""
+    def _within_budget(self, reach: Reach) -> tuple[Array, Stop]:
         parameters = self._rig.parameters
-        lengths, travel = self._reach.travel(poses, nodes)
-        costs = travel + parameters.robot.view_time
-        return travel, *stopping.within_budget(
-            parameters.stop, self._progress, self._seconds, lengths, costs
+        costs = reach.seconds + parameters.robot.view_time
+        return stopping.within_budget(
+            parameters.stop, self._progress, self._seconds, reach.metres, costs
         )
 
     def _decision(self, outcome: View | Stop) -> Decision:
         reachable = self._reach.is_reachable
-        poses, areas = self._candidates.poses[reachable], self._areas[reachable]
+        poses, areas = self._candidates.stances.poses[reachable], self._areas[reachable]
         return Decision(
             outcome, self._coverage, poses, areas, self._reach.rejected, float(areas.max(initial=0))
         )

@@ -8,69 +8,81 @@ from numpy.random import Generator
 from active_perception_ros.arrays import Array
 from active_perception_ros.gain.sight import Sight
 from active_perception_ros.gain.targets import Targets
-from active_perception_ros.planning.aiming import IMAGE_MARGIN, best_aims
+from active_perception_ros.planning.aiming import (
+    IMAGE_MARGIN,
+    best_aims,
+    towards_any,
+    towards_the_middle,
+)
 from active_perception_ros.planning.progress import Progress
+from active_perception_ros.planning.reach import Reach
 from active_perception_ros.planning.rig import Rig
 from active_perception_ros.planning.surroundings import Surroundings
+from active_perception_ros.robots.interface import Stances
 from active_perception_ros.robots.roadmap import Roadmap
 
 _MOST_OBSTACLES = 200_000
 _TARGETS = 256
 _PLACES = 48
+_AIMS = 5
 
 
 def looks_for_a_way(
     rig: Rig,
     around: Surroundings,
     progress: Progress,
-    roadmap: Roadmap,
+    reach: Reach,
     goals: Array,
     random: Generator,
-) -> tuple[Array, Array, Array]:
-    """Poses that show the way to the first of the `goals`, which are nodes, that looks can open.
+) -> tuple[Reach, Array] | None:
+    """Looks that show the way to the first of the `goals`, stances of `reach`, that looks can open.
 
-    Returns their nodes in `roadmap`, the poses, and the share of the unseen way that each shows.
-    With fixed views, the robot only turns on the spot.
+    Returns how to get to them, and the share of the unseen way that each shows, or 0 if it cannot
+    be got to. With fixed views, the robot only turns on the spot.
     """
     sight = Sight.past_surfaces(around.window, rig.camera)
-    others = np.flatnonzero(np.isfinite(roadmap.lengths))[1:]
-    places = np.r_[0, random.permutation(others)[: _PLACES * rig.views.may_wander]]
-    for route in _hopeful_routes(goals, roadmap, around) if len(goals) else []:
+    known = Stances.joined(reach.stances, reach.waypoints).only(
+        np.isfinite(reach.roadmap.lengths[1:])
+    )
+    others = random.permutation(known.poses[:, :3, 3])[: _PLACES * rig.views.may_wander]
+    places = np.vstack([around.here, others])
+    waypoints = known.only(random.permutation(len(known.poses))[: 4 * _PLACES])
+    for route in _hopeful_routes(goals, reach, around) if len(goals) else []:
         targets = _unseen_along(route, around, random)
         # What stayed unseen in full view will not show at a second try.
         was_tried = sight.from_poses(progress.taken, targets, IMAGE_MARGIN / 2).any(axis=0)
         if 2 * was_tried.sum() >= was_tried.size:
             continue
-        visible = sight.from_positions(roadmap.nodes[places], targets) * ~was_tried
-        poses, seen = best_aims(
-            rig.robot, sight, roadmap.nodes[places], targets, visible, random, tries=6
-        )
-        is_useful = seen.any(axis=1) & ~progress.are_barred(poses, rig.views.bar_radius)
-        if is_useful.any():
-            return places[is_useful], poses[is_useful], (seen[is_useful] > 0).mean(axis=1)
-    return np.empty(0, int), np.empty((0, 4, 4)), np.empty(0)
+        targets = targets.only(~was_tried)
+        visible = sight.from_positions(places, targets)
+        starts = [towards_any(places, targets, visible, random) for _ in range(_AIMS)]
+        starts.append(towards_the_middle(places, targets, visible))
+        poses, seen = best_aims(around.robot, sight, places, targets, visible, starts)
+        stances, is_possible = around.robot.stances(poses[seen.any(axis=1)])
+        looks = Reach(rig, around, progress, stances, is_possible, waypoints)
+        shares = (sight.from_poses(stances.poses, targets, IMAGE_MARGIN) > 0).mean(
+            axis=1
+        ) * looks.is_reachable
+        if shares.any():
+            return looks, shares
+    return None
 
 
-def _hopeful_routes(goals: Array, roadmap: Roadmap, surroundings: Surroundings) -> list[Array]:
-    here = surroundings.here
-    gaps = np.linalg.norm(roadmap.nodes[np.isfinite(roadmap.lengths)] - here, axis=1)
-    if gaps.max() < surroundings.known.clearance:
-        # It has yet to leave, which it can do only on the level.
-        ways_out = surroundings.ways_out()
-        ways_out = ways_out[surroundings.hoped.are_clear(here, ways_out)]
-        return [np.array([here, way_out]) for way_out in ways_out]
-    hopeful = Roadmap(
-        surroundings.known, here, np.empty((0, 3)), roadmap.nodes[1:], surroundings.hoped
-    )
-    return [hopeful.route(goal) for goal in goals if np.isfinite(hopeful.lengths[goal])]
-
-
-def _unseen_along(route: Array, surroundings: Surroundings, random: Generator) -> Targets:
-    points = np.vstack(
-        [
-            surroundings.known.obstacles(start, end, _MOST_OBSTACLES)
-            for start, end in pairwise(route)
+def _hopeful_routes(goals: Array, reach: Reach, around: Surroundings) -> list[Array]:
+    here, ways_out, roadmap = around.stance.nodes[0], around.ways_out().nodes, reach.roadmap
+    gone = np.linalg.norm(roadmap.nodes[np.isfinite(roadmap.lengths)] - here, axis=1).max()
+    if len(ways_out) and gone < np.linalg.norm(ways_out[0] - here) / 4:
+        # It has yet to leave, which it can do only by one of these.
+        return [
+            np.array([here, way_out])
+            for way_out in ways_out[around.hoped.are_clear(here, ways_out)]
         ]
+    hopeful = Roadmap(around.known, here, roadmap.nodes[:0], roadmap.nodes[1:], around.hoped)
+    return [hopeful.route(goal + 1) for goal in goals if np.isfinite(hopeful.lengths[goal + 1])]
+
+
+def _unseen_along(route: Array, around: Surroundings, random: Generator) -> Targets:
+    points = np.vstack(
+        [around.known.obstacles(start, end, _MOST_OBSTACLES) for start, end in pairwise(route)]
     )
-    points = points[random.choice(len(points), min(len(points), _TARGETS), replace=False)]
-    return Targets.at(points)
+    return Targets.at(points[random.choice(len(points), min(len(points), _TARGETS), replace=False)])

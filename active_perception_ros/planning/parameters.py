@@ -119,7 +119,25 @@ class PoseParameters:
 @dataclass(frozen=True)
 class RobotParameters:
     type: str = setting("flyer", "What carries the camera.", choices=ROBOTS.names)
+    description: str = setting(
+        "", "A URDF file. Unset, the node takes `robot_description`.", is_path=True
+    )
     radius: float = setting(0.3, "Paths keep this far from surfaces.", unit="m", at_least=0)
+    height: float | None = setting(
+        None,
+        "A base's, above the floor. Unset, from the URDF or else the camera.",
+        unit="m",
+        above=0,
+    )
+    floor_height: float | None = setting(
+        None, "Under a base. Unset, that of the URDF's root link, or else 0.", unit="m"
+    )
+    step_height: float = setting(
+        0.03,
+        "A base drives over what is lower than this, or than a voxel or two.",
+        unit="m",
+        at_least=0,
+    )
     pitch_range: tuple[float, float] = setting(
         (-math.pi / 2, math.pi / 2),
         "The camera's lowest and highest pitch, positive up. `[0, 0]` is fixed and level.",
@@ -164,6 +182,24 @@ class RobotParameters:
             raise InputError(
                 f"robot.pitch_range must be [lowest, highest], not {list(self.pitch_range)}"
             )
+
+
+@dataclass(frozen=True)
+class HeadParameters:
+    pan_joint: str = setting("", "The joint of the URDF that turns the head.")
+    tilt_joint: str = setting("", "The joint that nods it.")
+    optical_frame: str = setting(
+        "", "The camera's link. One whose name lacks `optical` is taken to look along x."
+    )
+
+
+@dataclass(frozen=True)
+class ArmParameters:
+    optical_frame: str = setting(
+        "", "The camera's link. One whose name lacks `optical` is taken to look along x."
+    )
+    tool_frame: str = setting("", "The link that `~/goal_pose` is for. Unset, the camera's.")
+    padding: float = setting(0.02, "Links keep this far from surfaces.", unit="m", at_least=0)
 
 
 @dataclass(frozen=True)
@@ -230,12 +266,15 @@ class Parameters(Schema):
 
     task: str = setting("scan", "`scan` completes an object's surface.", choices=("scan",))
     autostart: bool = setting(False, "Send goals without waiting for `~/start`.")
+    robot_description: str = setting("", "The URDF as text. Unset, the node reads that topic.")
     region: Region
     workspace: Workspace
     map: MapParameters
     sensor: SensorParameters
     pose: PoseParameters
     robot: RobotParameters
+    head: HeadParameters
+    arm: ArmParameters
     views: ViewsParameters
     gain: GainParameters
     planner: PlannerParameters

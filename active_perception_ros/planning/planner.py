@@ -1,25 +1,34 @@
 """The planner: frames go in, views come out."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from threading import Lock
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from active_perception_ros.arrays import Array
+from active_perception_ros.arrays import Array, finite_array
 from active_perception_ros.errors import InputError
 from active_perception_ros.mapping.voxel_map import VoxelMap
 from active_perception_ros.planning.deliberation import Deliberation
 from active_perception_ros.planning.parameters import Parameters
 from active_perception_ros.planning.progress import Progress, are_near
-from active_perception_ros.planning.rig import Rig
-from active_perception_ros.planning.surroundings import Surroundings, start_of
+from active_perception_ros.planning.reach import view_along
+from active_perception_ros.planning.rig import Rig, configured
+from active_perception_ros.planning.surroundings import Surroundings
 from active_perception_ros.planning.view import Decision, Stop, StopReason, View
 from active_perception_ros.planning.views_file import read_views
+from active_perception_ros.robots.interface import State
 from active_perception_ros.sensing.camera import Camera
-from active_perception_ros.sensing.pose import rigid_pose
+from active_perception_ros.sensing.pose import rigid_pose, upright_pose
+
+if TYPE_CHECKING:
+    from active_perception_ros.kinematics.model import RobotModel
+
+Joints = Mapping[str, float]
 
 # A view is rejected once this many decisions in a row have not made the robot move.
 _MOST_STALLS = 3
@@ -29,17 +38,25 @@ class Planner:
     """`observe` may run in one thread while `next_view` runs in another."""
 
     def __init__(
-        self, parameters: Parameters, camera: Camera, voxels: VoxelMap | None = None
+        self,
+        parameters: Parameters,
+        camera: Camera,
+        voxels: VoxelMap | None = None,
+        model: "RobotModel | None" = None,
     ) -> None:
-        """Goes on with `voxels`, or else with `map.file` if that exists."""
+        """Goes on with `voxels`, or else with `map.file` if that exists.
+
+        `model` is the robot's URDF, in place of the file `robot.description`.
+        """
         self.parameters = parameters
         self.map = voxels or _open_map(parameters)
+        self.model = model or _open_description(parameters)
         self.decision: Decision | None = None
         self._fixed_poses = read_views(parameters.views.file) if parameters.views.file else None
         self._progress: Progress | None = None
         self._stop: Stop | None = None
-        self._last_frame = np.eye(4)
-        self._decided_at = self._last_frame, self._last_frame  # the robot's pose, and the frame's
+        self._last_frame = self._frame_at_setting_off = np.eye(4)
+        self._set_off = State(self._last_frame, {})  # for the pending view
         self._lock = Lock()
         self.camera = camera
 
@@ -47,27 +64,39 @@ class Planner:
     def from_file(cls, path: str | Path, camera: Camera) -> "Planner":
         return cls(Parameters.from_file(path), camera)
 
-    def observe(self, depth: Array, pose: ArrayLike) -> None:
-        """Fuse a frame. One that was taken at the pending view completes it."""
-        pose = rigid_pose(pose)
-        has_readings = self.map.integrate(depth, self.camera, pose)
+    def observe(self, depth: Array, pose: ArrayLike, joints: Joints | None = None) -> None:
+        """Fuse a frame. One that was taken at the pending view completes it.
+
+        A head or an arm needs the positions of its `joints` at the time of the frame.
+        """
+        state = self._state(pose, joints or {})
+        has_readings = self.map.integrate(depth, self.camera, state.pose)
         with self._lock:
-            progress = replace(self._progress or Progress.at(pose), here=pose)
-            if progress.pending and (view := self.pending) and self.has_arrived(view, pose):
+            progress = replace(self._progress or Progress.at(state), here=state)
+            if progress.pending and (view := self.pending) and self.has_arrived(view, state.pose):
                 progress = progress.arrived(progress.pending, view, has_readings)
                 progress = progress.with_frame(view.pose, self.parameters)
-            self._progress, self._last_frame = progress, pose
+            self._progress, self._last_frame = progress, state.pose
 
-    def next_view(self, elapsed: float | None = None, pose: ArrayLike | None = None) -> View | None:
+    def observe_other(self, depth: Array, camera: Camera, pose: ArrayLike) -> None:
+        """Fuse a frame from a further camera, which says nothing of where the robot is."""
+        self.map.integrate(depth, configured(camera, self.parameters, self._fixed_poses), pose)
+
+    def next_view(
+        self,
+        elapsed: float | None = None,
+        pose: ArrayLike | None = None,
+        joints: Joints | None = None,
+    ) -> View | None:
         """The view to take next, or None once the planner has stopped.
 
         `elapsed` is the caller's clock, for `stop.max_time`; without it, the views' costs are added
-        up. `pose` is where the camera is, if it has moved since the last frame.
+        up. `pose` and `joints` say where the robot is, if it has moved since the last frame.
         """
         if self._stop:
             return None
         with self._lock:
-            progress = self._progress = self._settled(pose)
+            progress = self._progress = self._settled(pose, joints)
         decision = self._decide(progress, elapsed)
         if isinstance(decision.outcome, Stop):
             self._stop = decision.outcome
@@ -75,20 +104,40 @@ class Planner:
         with self._lock:
             tour = decision.tour if len(decision.tour) else progress.tour
             self._progress = replace(self._begun(), pending=decision, tour=tour)
-            self._decided_at = progress.here, self._last_frame
+            self._set_off, self._frame_at_setting_off = progress.here, self._last_frame
         return decision.outcome
 
-    def advise(self, pose: ArrayLike | None = None) -> View | None:
+    def advise(self, pose: ArrayLike | None = None, joints: Joints | None = None) -> View | None:
         """What `next_view` would answer, without committing to it."""
-        outcome = self._decide(self._settled(pose), None).outcome
+        outcome = self._decide(self._settled(pose, joints), None).outcome
         return outcome if isinstance(outcome, View) else None
+
+    def reaim(self, view: View, pose: ArrayLike, joints: Joints | None = None) -> View | None:
+        """For a base that stopped short: a view of the same target that moves only its head.
+
+        It replaces `view` as the pending one, and is charged as that would have been. None if
+        `view` is not pending.
+        """
+        with self._lock:
+            progress = self._begun()
+            if view is not self.pending or (decision := progress.pending) is None:
+                return None
+            robot = self._rig.robot.at(self._state(pose, joints or {}), progress.start)
+            stance = robot.glance(view.target)
+            glance = view_along(
+                robot, stance.nodes.repeat(2, axis=0), stance, view.gain, view.target
+            )
+            progress = replace(progress, here=robot.here).abandoned(view, self._set_off.pose)
+            self._progress = replace(progress, pending=replace(decision, outcome=glance))
+            self._set_off = robot.here
+        return glance
 
     def reject(self, view: View) -> None:
         """The robot could not get there: bar the view and its neighbourhood for a while."""
         with self._lock:
             progress = self._begun()
             if view is self.pending:
-                progress = progress.abandoned(view)
+                progress = progress.abandoned(view, self._set_off.pose)
             self._progress = progress.barring(view, self._rig.views.bar_radius)
 
     def resume(self) -> None:
@@ -98,24 +147,28 @@ class Planner:
             if old := self._progress:
                 self._progress = Progress(old.start, old.here, old.taken)
 
+    def root_pose(self, pose: ArrayLike, joints: Joints | None = None) -> Array:
+        """Where the base, or a head's stand, is when the camera is at `pose`."""
+        return self._rig.robot.root_of(self._state(pose, joints or {}))
+
     def has_arrived(self, view: View, pose: Array) -> bool:
         return bool(are_near(view.pose, pose, self.parameters))
 
-    def path_is_clear(self, view: View, position: Array) -> bool:
-        """Whether the part of the path that lies ahead of `position` is still safe."""
-        path = view.path
-        if len(path) == 0:
+    def path_is_clear(self, view: View, position: Array | None = None) -> bool:
+        """Whether the rest of the way, from the last frame or the camera's `position`, is safe."""
+        if len(view.path) == 0:
             return True
-        progress = self._begun()
-        origin = progress.here.copy()
-        origin[:3, 3] = path[0]
-        space = Surroundings(
-            self.map, self.parameters, self.camera, replace(progress, here=origin), path, 0
-        ).known
-        starts, legs = path[:-1], np.diff(path, axis=0)
-        shares = np.einsum("ij,ij->i", position - starts, legs) / np.einsum("ij,ij->i", legs, legs)
-        leg = np.linalg.norm(starts + shares.clip(0, 1)[:, None] * legs - position, axis=1).argmin()
-        return bool(space.are_clear(starts[leg:], path[leg + 1 :]).all())
+        progress, route = self._begun(), view.route
+        pose = progress.here.pose.copy()
+        pose[:3, 3] = pose[:3, 3] if position is None else position
+        node = self._rig.robot.at(progress.here._replace(pose=pose), progress.start).stance().nodes
+        starts, legs = route[:-1], np.diff(route, axis=0)
+        shares = ((node - starts) * legs).sum(axis=1) / (legs * legs).sum(axis=1).clip(1e-30)
+        leg = np.linalg.norm(starts + shares.clip(0, 1)[:, None] * legs - node, axis=1).argmin()
+        # As when it was planned, so that leaving a tight spot is still allowed.
+        robot = self._rig.robot.at(self._set_off, progress.start)
+        space = Surroundings(self.map, self.parameters, robot, view.path, 0).known
+        return bool(space.are_clear(starts[leg:], route[leg + 1 :]).all())
 
     @property
     def camera(self) -> Camera:
@@ -124,11 +177,12 @@ class Planner:
 
     @camera.setter
     def camera(self, camera: Camera) -> None:
-        self._rig = Rig(self.parameters, camera, self._fixed_poses)
+        self._rig = Rig(self.parameters, camera, self._fixed_poses, self.model)
 
     @property
     def start_clearance(self) -> float:
-        return start_of(self.parameters, self.camera, np.zeros(3)).reach
+        start = self._progress.start if self._progress else State(upright_pose([0, 0, 1], 0, 0), {})
+        return self._rig.robot.at(start, start).start_clearance
 
     @property
     def pending(self) -> View | None:
@@ -162,23 +216,27 @@ class Planner:
             raise InputError("the planner does not know where the robot is: call observe() first")
         return self._progress
 
-    def _settled(self, pose: ArrayLike | None) -> Progress:
+    def _state(self, pose: ArrayLike, joints: Joints) -> State:
+        names = self._rig.robot.joint_names
+        if missing := [name for name in names if name not in joints]:
+            raise InputError(f"the positions of these joints are missing: {', '.join(missing)}")
+        finite_array([joints[name] for name in names], (None,), "joint positions")
+        return State(rigid_pose(pose), dict(joints))
+
+    def _settled(self, pose: ArrayLike | None, joints: Joints | None) -> Progress:
         """The progress to decide on: the last frame is remembered, a pending view given up."""
         progress = self._begun().with_frame(self._last_frame, self.parameters)
         if pose is not None:
-            progress = replace(progress, here=rigid_pose(pose))
+            progress = replace(progress, here=self._state(pose, joints or progress.here.joints))
         if (view := self.pending) is None or progress.pending is None:
             return progress
-        was_at, frame_then = self._decided_at
-        if self._last_frame is not frame_then:
-            has_stalled = are_near(was_at, progress.here, self.parameters)
-            progress = replace(
-                progress.attempted(progress.pending),
-                stalls=(progress.stalls + 1) * bool(has_stalled),
-            )
+        if self._last_frame is not self._frame_at_setting_off:
+            has_stalled = bool(are_near(self._set_off.pose, progress.here.pose, self.parameters))
+            progress = progress.attempted(progress.pending)
+            progress = replace(progress, stalls=(progress.stalls + 1) * has_stalled)
         if progress.stalls >= _MOST_STALLS:
             progress = progress.barring(view, self._rig.views.bar_radius)
-        return progress.abandoned(view)
+        return progress.abandoned(view, self._set_off.pose)
 
     def _decide(self, progress: Progress, elapsed: float | None) -> Decision:
         seconds = progress.seconds if elapsed is None else elapsed
@@ -198,3 +256,12 @@ def _open_map(parameters: Parameters) -> VoxelMap:
         )
     voxels.hit, voxels.miss = settings.hit_probability, settings.miss_probability
     return voxels
+
+
+def _open_description(parameters: Parameters) -> "RobotModel | None":
+    if not (parameters.robot.description or parameters.robot_description):
+        return None
+    from active_perception_ros.kinematics.model import RobotModel  # Pinocchio is slow to import
+
+    file = parameters.robot.description
+    return RobotModel.from_file(file) if file else RobotModel(parameters.robot_description)

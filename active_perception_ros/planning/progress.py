@@ -8,6 +8,7 @@ import numpy as np
 from active_perception_ros.arrays import Array
 from active_perception_ros.planning.parameters import Parameters
 from active_perception_ros.planning.view import Decision, View
+from active_perception_ros.robots.interface import State
 from active_perception_ros.sensing.pose import turn_between
 
 _MOST_REMEMBERED = 256
@@ -22,8 +23,8 @@ class Bar(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Progress:
-    start: Array  # the first pose
-    here: Array
+    start: State  # at the first frame
+    here: State
     taken: Array  # the poses of the frames that decisions were made on
     pending: Decision | None = None
     tour: Array = field(default_factory=lambda: np.empty((0, 4, 4)))
@@ -40,8 +41,8 @@ class Progress:
     stalls: int = 0  # decisions after which frames came, but the robot stayed where it was
 
     @classmethod
-    def at(cls, pose: Array) -> "Progress":
-        return cls(pose, pose, pose[None])
+    def at(cls, state: State) -> "Progress":
+        return cls(state, state, state.pose[None])
 
     def with_frame(self, pose: Array, parameters: Parameters) -> "Progress":
         """Remember that a frame was taken at `pose`, unless one was taken there before."""
@@ -71,9 +72,9 @@ class Progress:
             stalls=0,
         )
 
-    def abandoned(self, view: View) -> "Progress":
-        """Charge for the part of the way that was travelled."""
-        gone = float(np.linalg.norm(self.here[:3, 3] - view.path[0])) if len(view.path) else 0.0
+    def abandoned(self, view: View, left_from: Array) -> "Progress":
+        """Charge for the part of the way that was travelled since the pose `left_from`."""
+        gone = min(float(np.linalg.norm((self.here.pose - left_from)[:3, 3])), view.length)
         seconds = view.cost * gone / view.length if gone else 0.0
         return replace(
             self, pending=None, distance=self.distance + gone, seconds=self.seconds + seconds
@@ -85,15 +86,6 @@ class Progress:
         )
         bar = Bar(view, self.views + (_BARRED_FOR << min(int(before), 20)))
         return replace(self, bars=(*self.bars, bar), rejections=self.rejections + 1, stalls=0)
-
-    def planned_among(self, poses: Array) -> list[int]:
-        """Which of `poses` are what is left of the last plan. Their aims may have changed."""
-        planned = []
-        for pose in self.tour:
-            there = np.flatnonzero((poses[:, :3, 3] == pose[:3, 3]).all(axis=1))
-            if len(there):
-                planned.append(int(there[turn_between(poses[there], pose).argmin()]))
-        return planned
 
     def are_barred(self, poses: Array, radius: float) -> Array:
         barred = np.zeros(len(poses), bool)

@@ -1,13 +1,13 @@
-"""Which candidates the robot can get to, how, and why not the rest."""
+"""Which stances the robot can get to, how, and why not the rest."""
 
 import numpy as np
-from numpy.random import Generator
 
 from active_perception_ros.arrays import Array
 from active_perception_ros.planning.progress import Progress
 from active_perception_ros.planning.rig import Rig
 from active_perception_ros.planning.surroundings import Surroundings
 from active_perception_ros.planning.view import View
+from active_perception_ros.robots.interface import Robot, Stances
 from active_perception_ros.robots.roadmap import Roadmap
 
 # Generated views never run out, so a mover that refuses them all must be given up on.
@@ -15,36 +15,35 @@ _MOST_REJECTIONS = 30
 
 
 class Reach:
-    """Candidate i is node i + 1 of `roadmap`."""
+    """Stance i is node i + 1 of `roadmap`, and `waypoints` come after."""
 
     def __init__(
         self,
         rig: Rig,
         around: Surroundings,
         progress: Progress,
-        poses: Array,
-        waypoints: int,
-        random: Generator,
+        stances: Stances,
+        is_possible: Array,
+        waypoints: Stances,
     ) -> None:
-        self._rig, self._progress = rig, progress
-        positions = poses[:, :3, 3]
-        self.roadmap = Roadmap(
-            around.known, around.here, positions, around.waypoints(waypoints, random)
-        )
+        self._around, self.stances, self.waypoints = around, stances, waypoints
+        nodes, robot = stances.nodes, around.robot
+        self.roadmap = Roadmap(around.known, around.stance.nodes[0], nodes, waypoints.nodes)
+        lengths = self.roadmap.lengths[1 : len(nodes) + 1]
         has_given_up = rig.views.may_wander and progress.rejections >= _MOST_REJECTIONS
-        is_barred = progress.are_barred(poses, rig.views.bar_radius) | has_given_up
+        is_barred = progress.are_barred(stances.poses, rig.views.bar_radius) | has_given_up
         never = {
-            "outside the robot's limits": ~rig.robot.can_hold(poses),
-            "outside the workspace": ~around.allows(positions),
+            "outside the robot's limits": ~is_possible,
+            "outside the workspace": ~around.allows(stances),
             "near a rejected goal": is_barred,
-            "too near a surface": ~around.hoped.are_clear(positions, positions),
+            "too near a surface": np.zeros(len(nodes), bool),
         }
-        not_yet = {
-            "in unseen space": ~around.known.are_clear(positions, positions),
-            "with no clear path": np.isinf(self.roadmap.lengths[1 : len(poses) + 1]),
-        }
-        faults = never | not_yet
-        first_fault = np.argmax([*faults.values(), np.ones(len(poses), bool)], axis=0)
+        is_shut = ~self.roadmap.is_clear[1 : len(nodes) + 1]
+        never["too near a surface"][is_shut] = ~around.hoped.are_clear(
+            nodes[is_shut], nodes[is_shut]
+        )
+        faults = never | {"in unseen space": is_shut, "with no clear path": np.isinf(lengths)}
+        first_fault = np.argmax([*faults.values(), np.ones(len(nodes), bool)], axis=0)
         self.is_reachable = first_fault == len(faults)
         self.needs_a_way = (first_fault >= len(never)) & ~self.is_reachable
         counts = np.bincount(first_fault, minlength=len(faults)).tolist()
@@ -52,24 +51,34 @@ class Reach:
             cause: count for cause, count in zip(faults, counts, strict=False) if count
         }
 
-    def travel(self, poses: Array, nodes: Array) -> tuple[Array, Array]:
-        """The metres and seconds to poses at these nodes. The path in the end may be shorter."""
-        lengths = self.roadmap.lengths[nodes]
-        return lengths, self._rig.robot.travel_time(self._progress.here, poses, lengths)
+        # Of use only where reachable. The path in the end may be shorter.
+        lengths = np.where(self.is_reachable, lengths, 0)
+        self.metres = robot.metres(stances, lengths)
+        self.seconds = robot.travel_time(around.stance, stances, lengths[None])[0]
 
-    def view(self, pose: Array, node: int, gain: float, subject: Array) -> View:
-        """`subject` is a point as far off as what the view is of."""
-        parameters, robot = self._rig.parameters, self._rig.robot
-        path = self.roadmap.path(node)
-        length = np.linalg.norm(np.diff(path, axis=0), axis=1).sum()
-        cost = robot.travel_time(self._progress.here, pose, length) + parameters.robot.view_time
-        depth = max(float(np.linalg.norm(subject - pose[:3, 3])), parameters.position_tolerance)
-        target = pose[:3, 3] + depth * pose[:3, 2]
-        return View(
-            pose.copy(),
-            float(gain),
-            float(cost),
-            path if length > 0 else path[:0],
-            target,
-            robot.goal(pose),
-        )
+    def view(self, index: int, gain: float, subject: Array) -> View:
+        route = self.roadmap.path(index + 1)
+        return view_along(self._around.robot, route, self.stances.only([index]), gain, subject)
+
+
+def view_along(robot: Robot, route: Array, end: Stances, gain: float, subject: Array) -> View:
+    """`subject` is a point as far off as what the view is of."""
+    length = np.linalg.norm(np.diff(route, axis=0), axis=1).sum()
+    cost = (
+        robot.travel_time(robot.stance(), end, np.array([[length]])).item()
+        + robot.settings.view_time
+    )
+    pose = end.poses[0].copy()
+    depth = max(float(np.linalg.norm(subject - pose[:3, 3])), robot.parameters.position_tolerance)
+    path, goal, joints, joint_path = robot.motion(route, end)
+    return View(
+        pose,
+        float(gain),
+        cost,
+        path,
+        pose[:3, 3] + depth * pose[:3, 2],
+        goal,
+        dict(joints),
+        joint_path,
+        route,
+    )

@@ -15,9 +15,12 @@ class View:
     pose: Array
     gain: float  # in the units of `gain.type`
     cost: float  # seconds to get there and take it
-    path: Array  # (N, 3) from the robot to the view; empty for a turn on the spot
+    path: Array  # (N, 3), the camera's or the base's; empty if the robot stays where it is
     target: Array  # the point that it looks at
     goal: Array  # the pose of the part that a mover drives
+    joints: dict[str, float] = field(default_factory=dict)  # of a head or an arm, at the view
+    joint_path: Array = field(default_factory=lambda: np.empty((0, 0)))  # an arm's way there
+    route: Array = field(default_factory=lambda: np.empty((0, 0)))  # the way, in the robot's nodes
 
     @property
     def length(self) -> float:

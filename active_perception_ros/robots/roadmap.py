@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from active_perception_ros.arrays import Array
-from active_perception_ros.mapping.clearance import FreeSpace
+from active_perception_ros.robots.interface import Space
 
 _NEIGHBOURS = 10
 # A hopeful route takes a known way up to this many times as long as an unseen one.
@@ -22,15 +22,16 @@ class Roadmap:
 
     def __init__(
         self,
-        space: FreeSpace,
+        space: Space,
         here: Array,
         goals: Array,
         waypoints: Array,
-        hoped: FreeSpace | None = None,
+        hoped: Space | None = None,
     ) -> None:
         self._space, self._hoped = space, hoped
         self.nodes = np.vstack([here, goals, waypoints])
-        usable = np.flatnonzero((hoped or space).are_clear(self.nodes, self.nodes))
+        self.is_clear = (hoped or space).are_clear(self.nodes, self.nodes)
+        usable = np.flatnonzero(self.is_clear)
         edges = np.c_[np.zeros_like(usable), usable][1:]
         weights = self._weigh(edges)
         is_goal = edges[:, 1] <= len(goals)
@@ -61,7 +62,9 @@ class Roadmap:
     def _cut_corners(self, path: Array, reverse: bool = False) -> Array:
         """From each corner, go straight to the farthest point of the path that is in the clear."""
         shares = np.arange(1, 9)[:, None] / 8
-        points = (path[:-1, None] + shares * np.diff(path, axis=0)[:, None]).reshape(-1, 3)
+        points = (path[:-1, None] + shares * np.diff(path, axis=0)[:, None]).reshape(
+            -1, path.shape[1]
+        )
         points[7::8] = path[1:]
         kept, done = [path[0]], -1
         while done < len(points) - 1:

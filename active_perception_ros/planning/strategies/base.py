@@ -1,13 +1,13 @@
 """What a strategy is, and what it chooses from."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from numpy.random import Generator
 
 from active_perception_ros.arrays import Array
 from active_perception_ros.planning.parameters import Parameters
-from active_perception_ros.robots.base import Robot
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Options:
     is_worthwhile: Array  # which promise enough new surface to be taken for their own sake
     planned: list[int]  # the views still left from the last plan, in order
     taken: Array  # the poses that frames were taken at
-    robot: Robot
+    between: Callable[[Array], Array]  # seconds from each to each of some, as the crow flies
     random: Generator
 
 

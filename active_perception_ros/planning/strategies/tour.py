@@ -1,7 +1,6 @@
 """A whole route that sees what is left in the least expected time. Only its first view is taken."""
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from active_perception_ros.arrays import Array
 from active_perception_ros.planning.routing import Problem, best_route, cost_of
@@ -43,11 +42,10 @@ class Tour(Strategy):
         return kept[route].tolist()
 
     def _problem(self, options: Options, kept: Array, may_lead: Array) -> Problem:
-        poses, seen = options.poses[kept], options.seen[kept]
+        seen = options.seen[kept]
         seen = np.minimum(seen, np.ceil(seen.max(axis=0) * _GOOD_ENOUGH).astype(np.uint8))
         # Later legs are costed as straight lines; each gets a real path when its turn comes.
-        lengths = cdist(poses[:, :3, 3], poses[:, :3, 3])
-        between = options.robot.travel_time(poses[:, None], poses, lengths)
+        between = options.between(kept)
         travel = self.parameters.planner.cost_weight * np.vstack([between, options.travel[kept]])
         # Even if views are instant, a route should have no needless ones.
         times = travel + max(self.parameters.robot.view_time, 0.02 * travel.mean(), 1e-9)
