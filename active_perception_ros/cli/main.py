@@ -16,6 +16,7 @@ COMMANDS = {
     "simulate": "scan a mesh in simulation, and score the result against the truth",
     "replay": "map recorded depth frames, and say where to look next",
     "compare": "run gains and strategies side by side, over meshes, starts and seeds",
+    "export": "write a map as a PLY cloud, a Nav2 map or an OctoMap",
 }
 
 MISTAKE = 2

@@ -1,16 +1,15 @@
 """The native map file: a versioned `.npz` of plain arrays."""
 
-import os
 import zipfile
 import zlib
 from pathlib import Path
 from typing import NamedTuple
-from uuid import uuid4
 
 import numpy as np
 
 from active_perception_ros.arrays import Array
 from active_perception_ros.errors import FileError, InputError
+from active_perception_ros.mapping.atomic_file import replacing
 from active_perception_ros.mapping.codes import MOST_OCCUPIED
 from active_perception_ros.mapping.store import (
     BLOCK_VOXELS,
@@ -47,20 +46,8 @@ _LAYOUT = {
 
 
 def write_map(path: Path, stored: StoredMap) -> None:
-    """Whatever happens, `path` holds either the previous map or the whole new one."""
-    target = path.resolve()
-    partial = target.with_name(f".{uuid4().hex}.partial")
-    try:
-        try:
-            with partial.open("xb") as file:
-                np.savez_compressed(file, format=FORMAT, version=VERSION, **stored._asdict())
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise FileError(f"cannot save the map to {path}: {error.strerror}") from None
+    with replacing(path) as file:
+        np.savez_compressed(file, format=FORMAT, version=VERSION, **stored._asdict())
 
 
 def read_map(path: Path) -> StoredMap:

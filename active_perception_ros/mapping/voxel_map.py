@@ -16,6 +16,7 @@ from active_perception_ros.jit import kernel
 from active_perception_ros.mapping.codes import ENTROPY, EVEN, PROBABILITY, UNKNOWN, steps_for
 from active_perception_ros.mapping.fusion import Fuser, checked_depth, without_blinded_pixels
 from active_perception_ros.mapping.map_file import StoredMap, read_map, write_map
+from active_perception_ros.mapping.octomap_file import is_octomap_name, read_octomap, write_octomap
 from active_perception_ros.mapping.store import (
     BLOCK,
     CHUNK,
@@ -144,17 +145,21 @@ class VoxelMap:
             return window.copy(free_codes)
 
     def save(self, path: str | Path) -> None:
-        """Write exactly `path`, atomically."""
+        """Write exactly `path`, atomically. A `.bt` keeps only occupied, free and unknown."""
         with self._lock:
             settings = np.array([self.resolution, self.hit, self.miss])
             stored = StoredMap(
                 settings, self._anchor, *self._store.contents(), self.viewpoints.to_rows()
             )
-        write_map(Path(path), stored)
+        if is_octomap_name(path := Path(path)):
+            write_octomap(path, stored)
+        else:
+            write_map(path, stored)
 
     @classmethod
     def load(cls, path: str | Path) -> "VoxelMap":
-        stored = read_map(Path(path))
+        """A map that `save` wrote, or any OctoMap `.bt`."""
+        stored = read_octomap(path) if is_octomap_name(path := Path(path)) else read_map(path)
         try:
             voxels = cls(*stored.settings)
             voxels.viewpoints = Viewpoints.from_rows(stored.viewpoints)
