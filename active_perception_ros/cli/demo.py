@@ -41,14 +41,14 @@ def run(arguments: Namespace) -> int:
         signal.signal(number, signal.default_int_handler)
 
     from active_perception_ros.mapping.voxel_map import VoxelMap
-    from active_perception_ros.nodes.simulator_node import load_scene
     from active_perception_ros.nodes.truth import read_truth
     from active_perception_ros.planning.parameters import Parameters
     from active_perception_ros.sim.protocol import STANDARD_DIAMETER, ObjectScan
     from active_perception_ros.sim.record import Run
+    from active_perception_ros.sim.stages import load_stage
 
     mesh = str(arguments.mesh.absolute()) if arguments.mesh else ""
-    scan = ObjectScan.of(load_scene(mesh, STANDARD_DIAMETER))
+    scan = ObjectScan.of(load_stage("flyer", mesh, STANDARD_DIAMETER).scene)
     chosen = scan.map_parameters | scan.robot_parameters
     with TemporaryDirectory(prefix="active-perception-") as scratch:
         map_file, truth_file = f"{scratch}/map.npz", f"{scratch}/truth.json"

@@ -44,6 +44,7 @@ class Inputs:
         self.frames = FrameQueue(drops, sensor.timeout, self._on_time_jump)
         # The optical frame's latest pose.
         self.pose: Array | None = None
+        self.joints: dict[str, float] | None = None
         # The optical frame in the body's; None if poses are the optical frame's own.
         self.mount: Array | None = None
         if is_odometry or sensor.mount_position or sensor.mount_rpy:

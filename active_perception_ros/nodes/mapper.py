@@ -10,6 +10,7 @@ from active_perception_ros.sensing.camera import Camera
 from active_perception_ros.sensing.frame_queue import Frame
 
 if TYPE_CHECKING:
+    from active_perception_ros.kinematics.model import RobotModel
     from active_perception_ros.planning.planner import Planner
 
 
@@ -29,12 +30,12 @@ class Mapper:
         revision = self.planner.map.revision if self.planner else 0
         return self._may_overwrite and revision != self._saved_revision
 
-    def load(self) -> None:
+    def load(self, model: "RobotModel | None" = None) -> None:
         """numba is imported here, so that DDS discovery goes on meanwhile."""
         from active_perception_ros.mapping.voxel_map import VoxelMap
         from active_perception_ros.planning.planner import Planner
 
-        planner = Planner(self._parameters, self._camera)
+        planner = Planner(self._parameters, self._camera, model=model)
         # Loads the fusion kernels, and no others.
         VoxelMap(1.0).integrate(np.ones((16, 16), np.float32), self._camera, np.eye(4))
         self.planner = planner

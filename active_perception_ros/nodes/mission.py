@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 from active_perception_ros.arrays import Array
+from active_perception_ros.nodes.settling import Settling
 from active_perception_ros.nodes.watchdog import Watchdog
 from active_perception_ros.planning.parameters import Parameters
 from active_perception_ros.sensing.pose import turn_between
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 FINISHED = ("complete", "blocked", "out_of_budget")
 # After so many blocked paths with no view taken, the goal is rejected rather than tried again.
 MAX_BLOCKED_PATHS = 3
+# A base that keeps coming to rest and moving again is left to time out.
+MAX_REAIMS = 5
 
 
 class Crew(Protocol):
@@ -24,6 +27,11 @@ class Crew(Protocol):
         """Choose a view, and later call `planned` or `finished` with this ticket."""
 
     def go(self, view: "View") -> None: ...
+
+    def reaim(self, view: "View") -> None:
+        """Find the view from where the base stands, and later call `reaimed` with it."""
+
+    def aim(self, view: "View") -> None: ...
 
     def halt(self) -> None: ...
 
@@ -43,6 +51,8 @@ class _Leg:
     # The nearest that the robot has been, in tolerances.
     nearest: float = math.inf
     arrived: bool = False
+    settling: Settling | None = None
+    reaims: int = 0
 
 
 class Mission:
@@ -58,7 +68,7 @@ class Mission:
         self._depth = Watchdog(parameters.sensor.timeout)
         self._pose = Watchdog(parameters.sensor.timeout)
         self._started = parameters.autostart
-        self._paused = ""
+        self._paused = self._lack = ""
         self._outcome: tuple[str, str] | None = None
         self._leg: _Leg | None = None
         self._planning = False
@@ -111,6 +121,11 @@ class Mission:
             self._halt()
             self._advance("the path is no longer clear")
 
+    def await_robot(self, lack: str) -> None:
+        """`lack` says what must come before any frame can be fused; empty once nothing must."""
+        self._lack = lack
+        self._advance()
+
     def fault(self, reason: str) -> None:
         """Halts the robot until a new frame has been fused."""
         self.trouble = reason
@@ -127,6 +142,20 @@ class Mission:
             leg.arrived = max(offset, turn) <= 1
             if offset + turn < leg.nearest - 1:
                 leg.nearest, leg.progressed = offset + turn, now
+            self._advance()
+
+    def base_heard(self, base: Array, now: float) -> None:
+        """A mover stops short of its goal, and does not start for one that is near."""
+        if (leg := self._leg) and leg.reaims < MAX_REAIMS:
+            leg.settling = leg.settling or Settling(leg.view.goal)
+            if leg.settling.has_settled(base, now):
+                leg.reaims += 1
+                self._crew.reaim(leg.view)
+
+    def reaimed(self, old: "View", new: "View", now: float) -> None:
+        if (leg := self._leg) and old is leg.view:
+            self._leg = _Leg(new, now, now, settling=leg.settling, reaims=leg.reaims)
+            self._crew.aim(new)
             self._advance()
 
     def frame_fused(self, now: float, at_goal: bool) -> None:
@@ -189,7 +218,7 @@ class Mission:
         if self._paused:
             return "paused", self._paused
         if not self.has_frame:
-            return "waiting", "no frame has been fused yet"
+            return "waiting", self._lack or "no frame has been fused yet"
         if not self._started:
             return "idle", "mapping; call ~/start to move"
         if self.trouble:

@@ -9,9 +9,13 @@ from active_perception_ros.sensing.pose import interpolate_pose, turn_between
 
 
 class PathFollower:
-    """Flies straight from waypoint to waypoint, and turns towards `aim` as it goes."""
+    """Goes straight from waypoint to waypoint, and turns towards `aim` as it goes.
 
-    def __init__(self, pose: Array, speed: float, turn_rate: float) -> None:
+    Like Nav2, it is content once within `tolerance` of the end, in metres and in radians.
+    """
+
+    def __init__(self, pose: Array, speed: float, turn_rate: float, tolerance: float = 0.0) -> None:
+        self._tolerance = tolerance
         self.pose = self.aim = pose
         self._speed, self._turn_rate = speed, turn_rate
         self._waypoints: deque[Array] = deque()
@@ -19,13 +23,14 @@ class PathFollower:
 
     @property
     def is_moving(self) -> bool:
-        is_aimed = (self.pose[:3, :3] == self.aim[:3, :3]).all()
-        return self._has_path and (bool(self._waypoints) or not is_aimed)
+        return self._has_path and (bool(self._waypoints) or self._turn_left() > 1e-6)
 
     def follow(self, waypoints: Iterable[Array]) -> None:
         """No waypoints means stop, and the turn stops too."""
         self._waypoints = deque(waypoints)
         self._has_path = bool(self._waypoints)
+        if self._has_path and self._tolerance:
+            self._waypoints = deque(self._cut_short())
 
     def advance(self, seconds: float) -> list[Array]:
         """Moves on, and returns the corners passed and the place reached."""
@@ -40,10 +45,25 @@ class PathFollower:
                 position = position + (self._waypoints[0] - position) * reach / gap
             reach -= gap
             trail.append(position)
-        left, turn = float(turn_between(self.pose, self.aim)), self._turn_rate * seconds
-        is_last = left <= turn
+        whole = float(turn_between(self.pose, self.aim))
+        turn = min(self._turn_left(), self._turn_rate * seconds)
         self.pose = (
-            self.aim.copy() if is_last else interpolate_pose(self.pose, self.aim, turn / left)
+            self.aim.copy()
+            if whole <= turn
+            else interpolate_pose(self.pose, self.aim, turn / whole)
         )
         self.pose[:3, 3] = position
         return trail
+
+    def _turn_left(self) -> float:
+        return max(float(turn_between(self.pose, self.aim)) - self._tolerance, 0)
+
+    def _cut_short(self) -> list[Array]:
+        """The waypoints, less the last `tolerance` of the way."""
+        points, spare = [self.pose[:3, 3], *self._waypoints], self._tolerance
+        while len(points) > 1 and (gap := math.dist(points[-2], points[-1])) <= spare:
+            spare -= gap
+            points.pop()
+        if len(points) > 1:
+            points[-1] = points[-1] + (points[-2] - points[-1]) * spare / gap
+        return points[1:]

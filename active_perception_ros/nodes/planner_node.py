@@ -14,6 +14,7 @@ from rclpy.clock import Clock, ClockType
 from std_msgs.msg import Float32, Header, String
 
 from active_perception_ros.errors import InputError
+from active_perception_ros.nodes.description import Description
 from active_perception_ros.nodes.diagnostics import Diagnostics
 from active_perception_ros.nodes.displays import Displays
 from active_perception_ros.nodes.goals import Goals
@@ -37,6 +38,13 @@ DIAGNOSTICS_SECONDS = 1.0
 SLOW_START_SECONDS = 3.0
 
 
+def needs_urdf(parameters: Parameters) -> bool:
+    kind, head = parameters.robot.type, parameters.head
+    return kind in ("head", "arm") or (
+        kind == "base" and bool(head.pan_joint or head.optical_frame)
+    )
+
+
 class PlannerNode(SchemaNode[Parameters]):
     SCHEMA = Parameters
 
@@ -45,12 +53,12 @@ class PlannerNode(SchemaNode[Parameters]):
         self.fusion = Worker(self, "fusion")
         self.planning = Worker(self, "planning")
         self.output = Worker(self, "output")
-        self.mapper = Mapper(self.parameters)
-        self.fusion.submit(self.mapper.load, self._on_loaded)
+        self.description = Description(self, self.parameters)
+        self._replace_mapper(Mapper(self.parameters))
 
         self.mission = Mission(self.parameters, self)
         self.diagnostics = Diagnostics(self)
-        self.goals = Goals(self)
+        self.goals = Goals(self, self.parameters, self.description)
         self.displays = Displays(self, self.output)
         self._state = self.create_publisher(String, "~/state", LATCHED)
         self._coverage = self.create_publisher(Float32, "~/coverage", LATCHED)
@@ -75,8 +83,7 @@ class PlannerNode(SchemaNode[Parameters]):
 
     def reset(self) -> None:
         """Jobs that are under way finish on the old map, and their results are ignored."""
-        self.mapper = Mapper(self.parameters, is_reset=True)
-        self.fusion.submit(self.mapper.load, self._on_loaded)
+        self._replace_mapper(Mapper(self.parameters, is_reset=True))
         self.elapsed = 0.0
         self.inputs.frames.flush("reset", "the frame came before ~/reset")
         self.mission.reset()
@@ -94,15 +101,28 @@ class PlannerNode(SchemaNode[Parameters]):
     # The mission's orders.
 
     def plan(self, ticket: int) -> None:
+        pose, joints = self.inputs.pose, self.inputs.joints
+
         def decide(planner: "Planner") -> tuple["View | None", float]:
             began = time.monotonic()
-            return planner.next_view(self.elapsed, self.inputs.pose), time.monotonic() - began
+            return planner.next_view(self.elapsed, pose, joints), time.monotonic() - began
 
         self.with_planner(decide, partial(self._on_decision, ticket))
 
     def go(self, view: "View") -> None:
         assert self.inputs.pose is not None
         self.goals.send(self.header(), view, self.inputs.pose, self.inputs.mount)
+        self.displays.show(view)
+
+    def reaim(self, view: "View") -> None:
+        pose, joints = self.inputs.pose, self.inputs.joints
+        assert pose is not None
+        self.with_planner(
+            lambda planner: planner.reaim(view, pose, joints), partial(self._on_reaimed, view)
+        )
+
+    def aim(self, view: "View") -> None:
+        self.goals.aim(self.header(), view)
         self.displays.show(view)
 
     def halt(self) -> None:
@@ -132,6 +152,15 @@ class PlannerNode(SchemaNode[Parameters]):
         if coverage is not None:
             self._coverage.publish(Float32(data=float(coverage)))
 
+    def _replace_mapper(self, mapper: Mapper) -> None:
+        self.mapper, self._is_loading = mapper, False
+        self._load_once_described()
+
+    def _load_once_described(self) -> None:
+        if not self._is_loading and (self.description.model or not needs_urdf(self.parameters)):
+            self._is_loading = True
+            self.fusion.submit(partial(self.mapper.load, self.description.model), self._on_loaded)
+
     def _on_loaded(self, done: Future[None]) -> None:
         done.result()
         self._fuse_next()
@@ -143,7 +172,7 @@ class PlannerNode(SchemaNode[Parameters]):
             self.planning.submit(load_planning_kernels)
 
     def _fuse_next(self) -> None:
-        if not self.fusion.is_busy and (frame := self.inputs.frames.take()):
+        if self.mapper.planner and not self.fusion.is_busy and (frame := self.inputs.frames.take()):
             job = partial(self.mapper.fuse, frame)
             self.fusion.submit(job, partial(self._on_fused, self.mapper, frame))
 
@@ -156,8 +185,8 @@ class PlannerNode(SchemaNode[Parameters]):
                 self._log_set_up(mapper.planner)
                 self._warm_up()
             self.diagnostics.frame_fused(frame.received, now)
-            self.mission.frame_fused(now, goal is not None and mapper.planner.pending is not goal)
-            self._check_path(frame)
+            self.mission.frame_fused(now, goal is not None and mapper.planner.pending is None)
+            self._check_path()
         self._fuse_next()
 
     def _log_set_up(self, planner: "Planner") -> None:
@@ -168,16 +197,20 @@ class PlannerNode(SchemaNode[Parameters]):
             f"robot.start_clearance is {planner.start_clearance:.3g} m"
         )
 
-    def _check_path(self, frame: Frame) -> None:
+    def _check_path(self) -> None:
         if (goal := self.mission.goal) and not self.planning.is_busy:
             self.with_planner(
-                lambda planner: planner.path_is_clear(goal, frame.pose[:3, 3]),
+                lambda planner: planner.path_is_clear(goal),
                 partial(self._on_path_checked, goal),
             )
 
     def _on_path_checked(self, goal: "View", is_clear: Future[bool]) -> None:
         if not is_clear.result():
             self.mission.path_blocked(goal)
+
+    def _on_reaimed(self, old: "View", done: Future["View | None"]) -> None:
+        if new := done.result():
+            self.mission.reaimed(old, new, time.monotonic())
 
     def _on_decision(self, ticket: int, done: Future[tuple["View | None", float]]) -> None:
         try:
@@ -197,6 +230,7 @@ class PlannerNode(SchemaNode[Parameters]):
             self.elapsed += max(ros_now - self._last_tick, 0) / SECOND
         self._last_tick = ros_now
         self.inputs.tick(now)
+        self._follow_robot(now)
         self.mission.tick(now)
         if self.mapper.planner:
             if not self.fusion.is_busy:
@@ -204,11 +238,26 @@ class PlannerNode(SchemaNode[Parameters]):
             period = self.parameters.map.publish_period
             self.displays.tick(now, period, self.header(), self.mapper.planner)
 
+    def _follow_robot(self, now: float) -> None:
+        planner, pose = self.mapper.planner, self.inputs.pose
+        if needs_urdf(self.parameters) and not self.mission.has_frame:
+            self._load_once_described()
+            self.mission.await_robot(self.description.lacks(self._camera_joints()))
+        if self.parameters.robot.type == "base" and self.mission.goal and planner:
+            assert pose is not None
+            self.mission.base_heard(planner.root_pose(pose, self.inputs.joints), now)
+
+    def _camera_joints(self) -> list[str]:
+        """Known once the planner has loaded, which checks the frame's name."""
+        given, model = self.parameters, self.description.model
+        frame = given.arm.optical_frame if given.robot.type == "arm" else given.head.optical_frame
+        return model.chain(frame) if model and self.mapper.planner else []
+
     def _publish_diagnostics(self) -> None:
         now = time.monotonic()
         problems = self.inputs.problems(now)
         if not (folder := Path(self.parameters.map.file).parent).is_dir():
             problems.append(f"map.file cannot be saved: there is no folder {folder}")
-        if not self._is_warm and now - self._began > SLOW_START_SECONDS:
+        if self._is_loading and not self._is_warm and now - self._began > SLOW_START_SECONDS:
             problems.append("still loading: the first run compiles kernels, and caches them")
         self.diagnostics.publish(self.header(), self.mission, self.mapper.planner, problems)

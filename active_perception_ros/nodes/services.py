@@ -53,7 +53,9 @@ class Services:
             raise InputError("~/next_view is in use by the running scan; call ~/pause first")
         if not (planner and self._mission.has_frame):
             raise InputError("no frame has been fused yet; see /diagnostics")
-        view = await node.planning.run(partial(planner.advise, node.inputs.pose))
+        view = await node.planning.run(
+            partial(planner.advise, node.inputs.pose, node.inputs.joints)
+        )
         node.publish_coverage()
         if view is None:
             raise InputError("no view that can be reached is worth taking")

@@ -1,34 +1,35 @@
-"""The `simulator` node: a flying depth camera in a mesh."""
+"""The `simulator` node: a robot with a depth camera, in a mesh."""
 
 import math
 import time
 from dataclasses import replace
-from pathlib import Path as FilePath
+from pathlib import Path
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
-from nav_msgs.msg import Odometry, Path
+from nav_msgs.msg import Odometry
 from rclpy.clock import Clock, ClockType
-from sensor_msgs.msg import CameraInfo, Image
-from std_msgs.msg import Header
+from sensor_msgs.msg import CameraInfo, Image, JointState
+from std_msgs.msg import Header, String
 
-from active_perception_ros.arrays import finite_array
 from active_perception_ros.errors import InputError
 from active_perception_ros.nodes import messages
-from active_perception_ros.nodes.path_follower import PathFollower
-from active_perception_ros.nodes.qos import RELIABLE
+from active_perception_ros.nodes.qos import LATCHED, RELIABLE
 from active_perception_ros.nodes.ros_parameters import SchemaNode
+from active_perception_ros.nodes.simulator_drives import Drives
 from active_perception_ros.nodes.simulator_parameters import SimulatorParameters
 from active_perception_ros.nodes.truth import TruthLog
 from active_perception_ros.sensing.camera import Camera
-from active_perception_ros.sensing.pose import OPTICAL_IN_BODY, look_at
+from active_perception_ros.sensing.mount import optical_in_body
+from active_perception_ros.sim.bodies.choice import make_body
 from active_perception_ros.sim.noise import SensorNoise
-from active_perception_ros.sim.protocol import STANDARD_DIAMETER, ObjectScan
-from active_perception_ros.sim.scene import Scene
-from active_perception_ros.sim.shapes import trophy
+from active_perception_ros.sim.protocol import ObjectScan
+from active_perception_ros.sim.stages import load_stage
 
 OPTICAL_FRAME = "camera_optical_frame"
 BODY_FRAME = "base_link"
+# Joints are moved and reported at least this often, as controllers in the loop expect.
+JOINT_RATE = 50
 
 
 class SimulatorNode(SchemaNode[SimulatorParameters]):
@@ -36,12 +37,15 @@ class SimulatorNode(SchemaNode[SimulatorParameters]):
 
     def __init__(self) -> None:
         super().__init__()
-        mesh, camera = self.parameters.mesh, self.parameters.camera
-        noise, robot = self.parameters.noise, self.parameters.robot
-        truth_file = self.parameters.truth_file
-        if truth_file and not FilePath(truth_file).parent.is_dir():
-            raise InputError(f"there is no folder for truth_file {truth_file}")
-        self._scene = load_scene(mesh.file, mesh.size)
+        given = self.parameters
+        mesh, camera, noise, robot = given.mesh, given.camera, given.noise, given.robot
+        if given.truth_file and not Path(given.truth_file).parent.is_dir():
+            raise InputError(f"there is no folder for truth_file {given.truth_file}")
+        if given.pose.source not in ("pose", "odometry"):
+            raise InputError("the simulator publishes no TF; set pose.source to pose or odometry")
+        self._scene, region = load_stage(robot.type, mesh.file, mesh.size, mesh.stage)
+        if given.region.min and given.region.max:
+            region = given.region.min, given.region.max
         self._camera = Camera.from_fov(
             camera.width,
             camera.height,
@@ -51,86 +55,97 @@ class SimulatorNode(SchemaNode[SimulatorParameters]):
         )
         sensor = SensorNoise.kinect() if noise.depth else SensorNoise()
         self._noise = replace(sensor, position=noise.position, seed=noise.seed)
-        scan = ObjectScan.of(self._scene)
-        start = look_at(robot.start, scan.centre) if robot.start else scan.start()
-        self._robot = PathFollower(start, robot.speed, robot.turn_rate)
-        self._truth = TruthLog(self._scene, scan.meter(), start) if truth_file else None
+        self._body = make_body(self._scene, given.to_dict(), noise.seed)
+        scan = ObjectScan.of(self._scene, region)
+        start = self._body.start(scan, robot.start)
+        self._truth = None
+        if given.truth_file:
+            self._truth = TruthLog(self._body, self._body.meter(scan, start, self._camera), start)
+        self._drives = Drives(self, robot, self._body, start, self._on_order)
         self._was_halted = False
         self._has_set_off = False
         self._seconds_under_way = 0.0
         self._last_tick = time.monotonic()
 
+        self._frame = given.arm.optical_frame or given.head.optical_frame or OPTICAL_FRAME
         self._image = self.create_publisher(Image, "depth/image", RELIABLE)
         self._info = self.create_publisher(CameraInfo, "depth/camera_info", RELIABLE)
-        self._is_odometry = self.parameters.pose.source == "odometry"
+        self._is_odometry = given.pose.source == "odometry"
         kind, topic = (Odometry, "odom") if self._is_odometry else (PoseStamped, "pose")
         self._pose = self.create_publisher(kind, topic, RELIABLE)
-        self.create_subscription(Path, "nbv_planner/path", self._on_path, RELIABLE)
-        self.create_subscription(PoseStamped, "nbv_planner/next_view", self._on_view, RELIABLE)
+        self._joints = (
+            self.create_publisher(JointState, "joint_states", RELIABLE) if start.joints else None
+        )
+        if robot.description:
+            urdf = Path(robot.description).read_text(encoding="utf-8-sig")
+            self.create_publisher(String, "robot_description", LATCHED).publish(String(data=urdf))
+        self._ticks = 0
+        self._ticks_a_frame = math.ceil(JOINT_RATE / camera.rate) if start.joints else 1
         self.create_timer(
-            1 / camera.rate, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME)
+            1 / (camera.rate * self._ticks_a_frame),
+            self._tick,
+            clock=Clock(clock_type=ClockType.STEADY_TIME),
         )
 
     def close(self) -> None:
         if self._truth:
-            self._end_step()
+            self._truth.end_step(self._seconds_under_way)
             self._truth.write(self.parameters.truth_file)
 
-    def _on_view(self, view: PoseStamped) -> None:
-        try:
-            self._robot.aim = messages.matrix_of(view.pose)
-        except InputError as error:
-            self.get_logger().warning(f"ignored a view: {error}")
-
-    def _on_path(self, path: Path) -> None:
-        points = [(at.pose.position.x, at.pose.position.y, at.pose.position.z) for at in path.poses]
-        try:
-            waypoints = finite_array(np.reshape(points, (-1, 3)), (None, 3), "a path")
-        except InputError as error:
-            self.get_logger().warning(f"stopped: {error}")
-            waypoints = np.empty((0, 3))
-        # A path that follows a halt goes on with the same step: the last view was not reached.
-        if len(waypoints) and not (self._was_halted and self._has_set_off):
+    def _on_order(self, is_go: bool) -> None:
+        # An order that follows a halt goes on with the same step: the last view was not reached.
+        if is_go and not (self._was_halted and self._has_set_off):
             self._has_set_off = True
-            self._end_step()
-        self._was_halted = not len(waypoints)
-        self._robot.follow(waypoints)
-
-    def _end_step(self) -> None:
-        if self._truth:
-            self._truth.end_step(self._robot.pose, self._seconds_under_way)
+            if self._truth:
+                self._truth.end_step(self._seconds_under_way)
+        self._was_halted = not is_go
 
     def _tick(self) -> None:
         now = time.monotonic()
-        trail = self._robot.advance(now - self._last_tick)
+        way = self._drives.advance(now - self._last_tick)
         if self._has_set_off:
             self._seconds_under_way += now - self._last_tick
         self._last_tick = now
         if self._truth:
-            self._truth.moved(trail)
+            self._truth.moved(way)
         stamp = self.get_clock().now().to_msg()
-        self._publish_pose(Header(stamp=stamp, frame_id=self.parameters.mesh.frame))
-        if self.parameters.camera.while_moving or not self._robot.is_moving:
-            self._publish_frame(Header(stamp=stamp, frame_id=OPTICAL_FRAME))
+        if self._joints:
+            joints = self._drives.stance.joints
+            self._joints.publish(
+                JointState(
+                    header=Header(stamp=stamp), name=list(joints), position=list(joints.values())
+                )
+            )
+        self._ticks += 1
+        if self._ticks % self._ticks_a_frame == 0:
+            self._publish_pose(Header(stamp=stamp, frame_id=self.parameters.mesh.frame))
+            if self.parameters.camera.while_moving or not self._drives.is_moving:
+                self._publish_frame(Header(stamp=stamp, frame_id=self._frame))
 
     def _publish_pose(self, header: Header) -> None:
-        pose = self._noise.corrupt_pose(self._robot.pose)
+        """The body's pose as odometry or beside a mount, and else the optical frame's."""
+        stance, model, sensor = self._drives.stance, self._body.model, self.parameters.sensor
+        if not (self._is_odometry or sensor.mount_position or sensor.mount_rpy):
+            pose = self._body.camera_pose(stance)
+        elif self.parameters.robot.type == "flyer":
+            pose = stance.root @ np.linalg.inv(
+                optical_in_body(sensor.mount_position, sensor.mount_rpy)
+            )
+        else:
+            pose = stance.root
+        pose = self._noise.corrupt_pose(pose)
         if self._is_odometry:
-            message = Odometry(header=header, child_frame_id=BODY_FRAME)
-            message.pose.pose = messages.pose_message(pose @ OPTICAL_IN_BODY.T)
+            message = Odometry(header=header, child_frame_id=model.root if model else BODY_FRAME)
+            message.pose.pose = messages.pose_message(pose)
         else:
             message = messages.stamped_pose(header, pose)
         self._pose.publish(message)
 
     def _publish_frame(self, header: Header) -> None:
-        pose = self._robot.pose
+        pose = self._body.camera_pose(self._drives.stance)
         depth = self._scene.render(self._camera, pose)
         reading = self._noise.corrupt_depth(depth)
         self._info.publish(messages.camera_message(header, self._camera))
         self._image.publish(messages.image_message(header, reading))
         if self._truth:
             self._truth.saw(depth, pose, reading)
-
-
-def load_scene(file: str, size: float | None) -> Scene:
-    return Scene.load(file, size) if file else Scene(*trophy().fitted(size or STANDARD_DIAMETER))

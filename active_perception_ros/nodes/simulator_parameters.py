@@ -3,14 +3,23 @@
 import math
 from dataclasses import dataclass
 
-from active_perception_ros.planning.parameters import Point, PoseParameters
+from active_perception_ros.planning.parameters import (
+    HeadParameters,
+    Point,
+    PoseParameters,
+    RobotParameters,
+)
 from active_perception_ros.planning.schema import Schema, setting
 
 
 @dataclass(frozen=True)
 class MeshParameters:
-    file: str = setting(
-        "", "The scene. Unset, the demo's trophy, half a metre across.", is_path=True
+    file: str = setting("", "The object or the scene. Unset, the demo's trophy.", is_path=True)
+    stage: str | None = setting(
+        None,
+        "What is round the mesh: nothing, a furnished room, a low stand on a floor, or a table. "
+        "Unset, nothing if `mesh.file` is set without `mesh.size`, and else what suits the robot.",
+        choices=("alone", "room", "stand", "table"),
     )
     size: float | None = setting(
         None, "Centre the mesh, and scale it to this diameter. Unset, as it is.", unit="m", above=0
@@ -37,14 +46,48 @@ class NoiseParameters:
 
 
 @dataclass(frozen=True)
-class FlyerParameters:
+class BodyParameters:
+    type: str = setting(
+        "flyer", "What carries the camera.", choices=("flyer", "head", "base", "arm")
+    )
+    description: str = setting("", "The URDF file of a head, a base or an arm.", is_path=True)
+    radius: float = setting(RobotParameters.radius, "A base's.", unit="m", at_least=0)
+    height: float | None = setting(
+        None, "A base's. Unset, from the URDF or the camera.", unit="m", above=0
+    )
+    floor_height: float | None = setting(None, "Under a base. Unset, 0.", unit="m")
     start: Point | None = setting(
         None,
-        "Where the camera starts, facing the mesh's centre. Unset, 1.4 diameters from it.",
+        "Where a flyer's camera or another robot's root link starts. "
+        "Unset, 1.4 diameters from the mesh for a flyer, and else the origin.",
         unit="m",
+    )
+    goal_tolerance: float = setting(
+        0.0, "How far short a base stops, as Nav2 does at 0.25.", unit="m, rad", at_least=0
     )
     speed: float = setting(1.0, "The speed along a path.", unit="m/s", above=0)
     turn_rate: float = setting(math.pi / 2, "The rate of turn.", unit="rad/s", above=0)
+
+
+@dataclass(frozen=True)
+class HandParameters:
+    optical_frame: str = setting("", "The link of an arm's camera.")
+
+
+@dataclass(frozen=True)
+class MountParameters:
+    mount_position: Point | None = setting(
+        None, "The camera's place on a base with no head.", unit="m"
+    )
+    mount_rpy: Point | None = setting(None, "Its roll, pitch and yaw there.", unit="rad")
+
+
+@dataclass(frozen=True)
+class ScoredRegion:
+    min: Point | None = setting(
+        None, "The low corner of what true coverage counts. Unset, the stage's.", unit="m"
+    )
+    max: Point | None = setting(None, "Its high corner.", unit="m")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,4 +101,8 @@ class SimulatorParameters(Schema):
     camera: CameraParameters
     noise: NoiseParameters
     pose: PoseParameters
-    robot: FlyerParameters
+    robot: BodyParameters
+    head: HeadParameters
+    arm: HandParameters
+    sensor: MountParameters
+    region: ScoredRegion

@@ -7,32 +7,36 @@ from pathlib import Path
 import numpy as np
 
 from active_perception_ros.arrays import Array
+from active_perception_ros.sim.bodies.interface import Body, Stance
 from active_perception_ros.sim.coverage import CoverageMeter
 from active_perception_ros.sim.record import Step
-from active_perception_ros.sim.scene import Scene
 
 
 class TruthLog:
-    def __init__(self, scene: Scene, meter: CoverageMeter, start: Array) -> None:
-        self._scene, self._meter = scene, meter
-        self._steps: list[Step] = []
-        self._trail = [start[:3, 3]]
+    def __init__(self, body: Body, meter: CoverageMeter, start: Stance) -> None:
+        self._body, self._meter = body, meter
+        self._way = [start]
+        self._ended: list[tuple[list[Stance], float, float]] = []
 
-    def moved(self, trail: list[Array]) -> None:
-        self._trail += trail
+    def moved(self, way: list[Stance]) -> None:
+        self._way += way
 
     def saw(self, depth: Array, pose: Array, reading: Array) -> None:
         self._meter.add(depth, pose, reading)
 
-    def end_step(self, pose: Array, time: float) -> None:
-        path, self._trail = np.array(self._trail), self._trail[-1:]
-        distance = float(np.linalg.norm(np.diff(path, axis=0), axis=1).sum())
-        distance += self._steps[-1].distance if self._steps else 0.0
-        clearance = self._scene.clearance(path)
-        self._steps.append(Step(pose, path, distance, time, self._meter.share, clearance=clearance))
+    def end_step(self, time: float) -> None:
+        self._ended.append((self._way, time, self._meter.share))
+        self._way = self._way[-1:]
 
     def write(self, file: str | Path) -> None:
-        truth = {"steps": [asdict(step) for step in self._steps], "missed": self._meter.missed}
+        """Clearance is measured only now, so that it never holds up a frame."""
+        steps, distance = [], 0.0
+        for way, time, coverage in self._ended:
+            pose, path = self._body.camera_pose(way[-1]), self._body.trail(way)
+            distance += float(np.linalg.norm(np.diff(path, axis=0), axis=1).sum())
+            clearance = self._body.clearance(way)
+            steps.append(asdict(Step(pose, path, distance, time, coverage, clearance=clearance)))
+        truth = {"steps": steps, "missed": self._meter.missed}
         Path(file).write_text(json.dumps(truth, default=np.ndarray.tolist), encoding="utf-8")
 
 

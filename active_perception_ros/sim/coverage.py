@@ -13,6 +13,8 @@ from active_perception_ros.sensing.pose import look_at
 from active_perception_ros.sim.scene import Scene
 
 SURFACE_SAMPLES = 30_000
+_SIGHT_MARGIN = 1e-4
+_NOTHING_VISIBLE = "none of the surface can be seen; check the region and sensor ranges"
 
 
 class CoverageMeter:
@@ -42,7 +44,7 @@ class CoverageMeter:
         for pose in reference_poses:
             self._mark(scene.render(camera, pose), pose)
         if not self.seen.any():
-            raise InputError("none of the surface can be seen; check the region and sensor ranges")
+            raise InputError(_NOTHING_VISIBLE)
         self.points = self.points[self.seen]
         self.seen = np.zeros(len(self.points), bool)
 
@@ -79,6 +81,25 @@ class CoverageMeter:
             self.points[unseen] - pose[:3, 3], p=self.NORM, distance_upper_bound=self._tolerance
         )
         self.seen[unseen] = np.isfinite(gaps)
+
+
+def visible_from(scene: Scene, camera: Camera, poses: Array, surface: Array) -> Array:
+    """The samples of a surface that are in the image, in range and in sight from any pose."""
+    left, right, top, bottom = camera.edges
+    is_seen = np.zeros(len(surface), bool)
+    for pose in poses:
+        unseen, eye = np.flatnonzero(~is_seen), pose[:3, 3]
+        x, y, z = pose[:3, :3].T @ (surface[unseen] - eye).T
+        reach = np.sqrt(x * x + y * y + z * z)
+        is_framed = (left * z <= x) & (x <= right * z) & (top * z <= y) & (y <= bottom * z)
+        is_framed &= (z > camera.min_range) & (reach <= camera.max_range)
+        if len(framed := unseen[is_framed]):
+            # Just short of the sample, which its own triangle would otherwise hide.
+            ends = eye + (surface[framed] - eye) * (1 - _SIGHT_MARGIN / reach[is_framed, None])
+            is_seen[framed] = ~scene.is_between(eye, ends)
+    if not is_seen.any():
+        raise InputError(_NOTHING_VISIBLE)
+    return surface[is_seen]
 
 
 def sphere_views(count: int, radius: float, centre: ArrayLike = (0, 0, 0)) -> Array:

@@ -51,6 +51,11 @@ class ObjectScan:
         return Camera.from_fov(320, 240, 60, min_range=0.05 * self.scale, max_range=2 * self.scale)
 
     @property
+    def tolerance(self) -> float:
+        """How near a measured point must be for a sample to count as seen."""
+        return 0.005 * self.scale
+
+    @property
     def map_parameters(self) -> dict[str, Any]:
         """The region, a cube with a little room round the object, and its resolution."""
         return {
@@ -70,11 +75,14 @@ class ObjectScan:
         direction = np.array([level * np.cos(bearing), level * np.sin(bearing), np.sin(elevation)])
         return look_at(self.centre + (distance or 0.7 * self.scale) * direction, self.centre)
 
+    def viewpoints(self) -> Array:
+        poses = sphere_views(REFERENCE_VIEWS, 0.7 * self.scale, self.centre)
+        return poses[poses[:, 2, 3] > self.floor]
+
     def meter(self) -> CoverageMeter:
         """Takes a second or two; use its `fresh()` for further runs."""
-        poses = sphere_views(REFERENCE_VIEWS, 0.7 * self.scale, self.centre)
-        poses = poses[poses[:, 2, 3] > self.floor]
-        return CoverageMeter(self.scene, self.camera, poses, 0.005 * self.scale, self.surface)
+        poses = self.viewpoints()
+        return CoverageMeter(self.scene, self.camera, poses, self.tolerance, self.surface)
 
 
 def _inside(points: Array, low: Any, high: Any) -> Array:

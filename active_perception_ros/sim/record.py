@@ -21,7 +21,9 @@ class Step:
     estimated_coverage: float | None = None  # the planner's own, from its map
     entropy: float | None = None  # mean bits a voxel in the region
     decision_seconds: float | None = None  # to choose what follows this view
-    clearance: float | None = None  # the least distance from `path` to the true surface
+    clearance: float | None = (
+        None  # the least distance from the robot to the true surface, on the way
+    )
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Run:
     @property
     def contacts(self) -> int:
         """Moves on which the robot touched the true surface."""
-        radius = self.parameters.robot.radius
+        radius = least_clearance(self.parameters)
         return sum(
             s.clearance == 0 or s.clearance < radius for s in self.steps if s.clearance is not None
         )
@@ -60,3 +62,8 @@ class Run:
             "clearance_m": self.clearance,
         }
         return {name: value for name, value in figures.items() if value is not None}
+
+
+def least_clearance(parameters: Parameters) -> float:
+    """A flyer's clearance is measured from its centre, and any other robot's from its outside."""
+    return 0 if parameters.robot.type in ("head", "base", "arm") else parameters.robot.radius

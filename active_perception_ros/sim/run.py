@@ -1,4 +1,4 @@
-"""A closed-loop scan: the planner chooses, the robot flies there, and the scene is rendered."""
+"""A closed-loop scan: the planner chooses, the robot goes there, and the scene is rendered."""
 
 from collections.abc import Callable
 from time import perf_counter
@@ -7,6 +7,8 @@ import numpy as np
 
 from active_perception_ros.arrays import Array
 from active_perception_ros.planning.planner import Planner
+from active_perception_ros.sim.bodies.flyer import FlyerBody
+from active_perception_ros.sim.bodies.interface import Body, Stance
 from active_perception_ros.sim.coverage import CoverageMeter
 from active_perception_ros.sim.noise import SensorNoise
 from active_perception_ros.sim.record import Run, Step
@@ -19,21 +21,28 @@ _FRAMES_TO_ARRIVE = 5
 def run_scan(
     planner: Planner,
     scene: Scene,
-    start_pose: Array,
+    start: Array | Stance,
     *,
+    body: Body | None = None,
     noise: SensorNoise | None = None,
     meter: CoverageMeter | None = None,
     on_step: Callable[[Step], object] | None = None,
     until: Callable[[Step], bool] | None = None,
 ) -> Run:
-    """Runs until the planner stops, or `until` is true of a step. Frames are at views only."""
+    """Runs until the planner stops, or `until` is true of a step. Frames are at views only.
+
+    A flyer needs only its camera's pose as `start`. Any other robot needs its `body` and a stance.
+    """
+    body = body or FlyerBody(scene)
     noise = noise or SensorNoise()
     region = planner.parameters.region
     steps: list[Step] = []
-    pose, path = start_pose, start_pose[None, :3, 3]
+    way = [start if isinstance(start, Stance) else Stance(start, {})]
     distance = time = 0.0
     while True:
-        _take_view(planner, scene, pose, noise, meter)
+        pose, path = body.camera_pose(way[-1]), body.trail(way)
+        distance += float(np.linalg.norm(np.diff(path, axis=0), axis=1).sum())
+        _take_view(planner, scene, pose, way[-1].joints, noise, meter)
         began = perf_counter()
         view = planner.next_view(elapsed=time)
         step = Step(
@@ -45,17 +54,14 @@ def run_scan(
             coverage=meter.share if meter else None,
             estimated_coverage=planner.coverage,
             entropy=planner.map.entropy(region.min, region.max),
-            clearance=scene.clearance(path),
+            clearance=body.clearance(way),
         )
         steps.append(step)
         if on_step:
             on_step(step)
         if view is None or (until and until(step)):
             break
-        # The path starts where the planner believes the robot is; the robot, where it really is.
-        path = np.vstack([pose[:3, 3], view.path[1:-1], view.pose[:3, 3]])
-        pose = view.pose
-        distance += float(np.linalg.norm(np.diff(path, axis=0), axis=1).sum())
+        way = body.move(way[-1], view)
         time += view.cost
 
     return Run(
@@ -69,12 +75,17 @@ def run_scan(
 
 
 def _take_view(
-    planner: Planner, scene: Scene, pose: Array, noise: SensorNoise, meter: CoverageMeter | None
+    planner: Planner,
+    scene: Scene,
+    pose: Array,
+    joints: dict[str, float],
+    noise: SensorNoise,
+    meter: CoverageMeter | None,
 ) -> None:
     depth = scene.render(planner.camera, pose)
     for _ in range(_FRAMES_TO_ARRIVE):
         reading = noise.corrupt_depth(depth)
-        planner.observe(reading, noise.corrupt_pose(pose))
+        planner.observe(reading, noise.corrupt_pose(pose), joints or None)
         if meter:
             meter.add(depth, pose, reading)
         if planner.pending is None:

@@ -74,7 +74,7 @@ class Scene:
             return np.inf
         least = float(self.distance(points).min())
         starts, spans = points[:-1], np.diff(points, axis=0)
-        if len(starts) and (self._cast(np.hstack([starts - self.centre, spans])) <= 1).any():
+        if len(starts) and self.is_between(starts, points[1:]).any():
             return 0.0
         # No point of a piece is nearer than its middle, less half its length. Halve the pieces
         # that could still hold the minimum.
@@ -86,6 +86,24 @@ class Scene:
             starts, spans = starts[in_doubt], spans[in_doubt]
             starts, spans = np.vstack([starts, starts + spans]), np.vstack([spans, spans])
         return least
+
+    def is_between(self, starts: Array, ends: Array) -> Array:
+        """Whether a surface lies on each segment; the two (..., 3) arrays broadcast."""
+        rays = np.concatenate(np.broadcast_arrays(starts - self.centre, ends - starts), axis=-1)
+        return self._cast(rays) <= 1
+
+    def flattened(self, low: float, high: float) -> "Scene | None":
+        """What lies between two heights, pressed onto z = 0; None if nothing does."""
+        mesh = _open3d().t.geometry.TriangleMesh(
+            _tensor(self.mesh.vertices, np.float64), _tensor(self.mesh.triangles, np.int64)
+        )
+        for height, side in ((low, 1.0), (high, -1.0)):
+            if not (side * (mesh.vertex.positions.numpy()[:, 2] - height) > 0).any():
+                return None
+            mesh = mesh.clip_plane([0.0, 0.0, height], [0.0, 0.0, side])
+        # Not quite flat, so that a wall's triangles keep an area.
+        vertices = (mesh.vertex.positions.numpy() - [0, 0, low]) * [1, 1, 1e-3 / (high - low)]
+        return Scene(vertices, mesh.triangle.indices.numpy())
 
     def sample_surface(self, count: int, seed: int = 0) -> Array:
         """(count, 3) points spread evenly by area."""

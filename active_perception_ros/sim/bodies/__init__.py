@@ -1,0 +1,1 @@
+"""Robots as they really are. None of this shares code with the planner's idea of them."""

@@ -1,0 +1,55 @@
+"""A camera that only pans and tilts."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from active_perception_ros.arrays import Array
+from active_perception_ros.kinematics.aiming import Head
+from active_perception_ros.sim.bodies.interface import Body, Stance, root_at
+from active_perception_ros.sim.protocol import ObjectScan
+from active_perception_ros.sim.scene import Scene
+
+if TYPE_CHECKING:
+    from active_perception_ros.planning.view import View
+
+_ANGLE_STEP = 0.15
+
+
+class HeadBody(Body):
+    def __init__(self, scene: Scene, head: Head, rest: dict[str, float]) -> None:
+        super().__init__(scene)
+        self._head, self._rest = head, rest
+
+    def start(self, scan: ObjectScan, position: Sequence[float] | None = None) -> Stance:
+        return Stance(root_at(position), self._rest)
+
+    def camera_pose(self, stance: Stance) -> Array:
+        angles = np.array([stance.joints[name] for name in self._head.names])
+        return stance.root @ self._head.pose(angles, stance.joints)
+
+    def move(self, stance: Stance, view: "View") -> list[Stance]:
+        """The joints stop at their limits, whatever is asked of them."""
+        head = self._head
+        angles = np.clip([view.joints[name] for name in head.names], head.lower, head.upper)
+        return [stance, self._turned(stance, angles)]
+
+    def clearance(self, way: Sequence[Stance]) -> float:
+        return self.scene.clearance(self.trail(way))
+
+    def viewpoints(self, scan: ObjectScan, start: Stance) -> Array:
+        limits = np.clip([self._head.lower, self._head.upper], -2 * np.pi, 2 * np.pi).T
+        grid = [np.linspace(*ends, 2 + int(np.ptp(ends) / _ANGLE_STEP)) for ends in limits]
+        return np.array([self.camera_pose(self._turned(start, at)) for at in product(*grid)])
+
+    def facing(self, stance: Stance, target: Array) -> Stance:
+        """With the head turned as nearly towards a point of the map as it can be."""
+        in_root = (target - stance.root[:3, 3]) @ stance.root[:3, :3]
+        angles, _, _ = self._head.angles_towards(in_root[None], stance.joints, near=np.zeros(2))
+        return self._turned(stance, angles[0])
+
+    def _turned(self, stance: Stance, angles: Sequence[float]) -> Stance:
+        turned = dict(zip(self._head.names, map(float, angles), strict=True))
+        return Stance(stance.root, stance.joints | turned)
