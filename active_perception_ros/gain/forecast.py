@@ -33,6 +33,7 @@ LOG_CORRECTION_RANGE = (-6.0, 2.5)
 
 class Guess(NamedTuple):
     targets: Targets
+    is_mapped: Array
     tried: Array  # the best look that each has had
     features: Array
 
@@ -71,7 +72,7 @@ def first_guess(
             np.tile(whole_scene, (len(kept), 1)),
         ]
     )
-    return Guess(targets, tried[kept], features.astype(np.float32))
+    return Guess(targets, is_mapped[kept], tried[kept], features.astype(np.float32))
 
 
 def corrections(features: Array) -> Array:

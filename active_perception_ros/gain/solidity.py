@@ -37,7 +37,7 @@ _FARTHEST = 0.25
 
 
 class Solidity:
-    """Of a box of the window's voxels. What is outside the box is taken to be air.
+    """Of a box of the window's voxels. Outside it is air, or solid if it `is_room`.
 
     Cell i of `kinds` and `depths` starts at voxel `first + i * size`. A box one voxel thick is a
     2D problem, and has no air above or below.
@@ -50,9 +50,18 @@ class Solidity:
         kinds, first, self.size = pooled(window, *self.box, MOST_CELLS)
         self.kinds = np.pad(kinds, np.c_[is_thick, is_thick].astype(int), constant_values=FREE)
         self.first = first - is_thick * self.size
+        self._inner = tuple(slice(1, -1) if thick else slice(None) for thick in is_thick)
+        self.is_room = False  # may be set until `depths` is first read
         self.cell_side = self.size * window.resolution
         # A staircase of faces has 3/2 the area of the surface that it stands for, on average.
         self.face_area = self.cell_side**2 * 2 / 3
+
+    @property
+    def open_area(self) -> float:
+        """Of the box's faces, where free space runs out through them."""
+        inner = self.kinds[self._inner]
+        faces = (np.moveaxis(inner, axis, 0)[[0, -1]] for axis in range(3))
+        return sum(np.count_nonzero(face == FREE) for face in faces) * self.cell_side**2
 
     @cached_property
     def depths(self) -> Array:
@@ -68,12 +77,19 @@ class Solidity:
         )
         chances[0] = BEYOND
         costs = chances.clip(1, BEYOND).round().astype(uint8).take(to_surface)
+        if self.is_room:
+            is_outside = np.ones_like(is_free)
+            is_outside[self._inner] = False
+            is_free[is_outside], costs[is_outside] = False, BEYOND
         return cheapest_ways(~is_free * uint8(BEYOND), costs, BEYOND)
 
-    @cached_property
+    @property
     def seen_area(self) -> float:
         """Of the faces between free space and seen surface."""
-        turned = (np.moveaxis(self.kinds, axis, 0) for axis in range(3))
+        turned = (
+            np.moveaxis(self.kinds[self._inner] if self.is_room else self.kinds, axis, 0)
+            for axis in range(3)
+        )
         return self.face_area * sum(
             np.count_nonzero(kinds[1:] ^ kinds[:-1] == FREE ^ SURFACE) for kinds in turned
         )

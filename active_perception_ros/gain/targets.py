@@ -97,7 +97,7 @@ def _chances(
             for other in (cell - uint64(stride), cell + uint64(stride)):
                 if depths[other] > depths[cell]:
                     chances[cell] += AIR[depths[cell]] - AIR[depths[other]]
-                elif kinds[other] == FREE:
+                elif kinds[other] == FREE and depths[other] == 0:
                     chances[other] += AIR[0] - AIR[depths[cell]]
 
 

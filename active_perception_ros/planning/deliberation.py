@@ -26,7 +26,7 @@ from active_perception_ros.robots.interface import Stances
 _WAYPOINTS, _WAYPOINTS_WHEN_STUCK = 64, 3000
 # The robot looks for a way when the best view in reach promises less than this share of the best.
 _SETTLE_FOR = 0.25
-_MOST_LOOKS_ROUND = 24
+_MOST_LOOKS_ROUND = 40
 
 
 class Deliberation:
@@ -42,7 +42,9 @@ class Deliberation:
         robot = rig.robot.at(progress.here, progress.start)
         self._around = around = Surroundings(voxels, parameters, robot, views.extent, room)
         viewpoints = voxels.viewpoints.including(camera, progress.taken, voxels.resolution)
-        self._survey = Survey(around.window, around.region, camera, viewpoints, random)
+        self._survey = Survey(
+            around.window, around.region, camera, viewpoints, robot.travels, random
+        )
         self._candidates = views.propose(self._survey, around, progress, random)
         self._areas = self._survey.area(self._candidates.seen)
         self._reach = self._find_ways(_WAYPOINTS)
@@ -121,7 +123,8 @@ class Deliberation:
     def _look_round(self, is_wanted: Array) -> Decision | None:
         """A view that shows a way to one of the best wanted ones, if there is such a view."""
         rig, progress, settings = self._rig, self._progress, self._rig.parameters.robot
-        if settings.unknown_space != "avoid" or progress.looks_round >= _MOST_LOOKS_ROUND:
+        has_unseen_ways = settings.unknown_space == "avoid" or self._around.is_in_region
+        if not has_unseen_ways or progress.looks_round >= _MOST_LOOKS_ROUND:
             return None
         goals = np.flatnonzero(is_wanted & self._reach.needs_a_way)
         goals = goals[np.argsort(-self._areas[goals])[:8]]

@@ -70,14 +70,12 @@ def looks_for_a_way(
 
 def _hopeful_routes(goals: Array, reach: Reach, around: Surroundings) -> list[Array]:
     here, ways_out, roadmap = around.stance.nodes[0], around.ways_out().nodes, reach.roadmap
+    hoped = around.hoped_on_the_way
     gone = np.linalg.norm(roadmap.nodes[np.isfinite(roadmap.lengths)] - here, axis=1).max()
     if len(ways_out) and gone < np.linalg.norm(ways_out[0] - here) / 4:
         # It has yet to leave, which it can do only by one of these.
-        return [
-            np.array([here, way_out])
-            for way_out in ways_out[around.hoped.are_clear(here, ways_out)]
-        ]
-    hopeful = Roadmap(around.known, here, roadmap.nodes[:0], roadmap.nodes[1:], around.hoped)
+        return [np.array([here, way_out]) for way_out in ways_out[hoped.are_clear(here, ways_out)]]
+    hopeful = Roadmap(around.known, here, roadmap.nodes[:0], roadmap.nodes[1:], hoped)
     return [hopeful.route(goal + 1) for goal in goals if np.isfinite(hopeful.lengths[goal + 1])]
 
 

@@ -38,10 +38,17 @@ class Surroundings:
     @cached_property
     def hoped(self) -> Space:
         """Unseen space outside the region is free, except under a floor or a table top."""
-        doubted = [self.region]
-        if (support := self._support_height()) is not None:
-            doubted.append(np.array([_EVERYWHERE[0], [np.inf, np.inf, support]]))
-        return self.robot.space(self.window, np.array(doubted))
+        return self._doubting(self.region)
+
+    @cached_property
+    def hoped_on_the_way(self) -> Space:
+        """A robot that stands in the region must hope that unseen space is free there too."""
+        return self._doubting(self.region[[0, 0]]) if self.is_in_region else self.hoped
+
+    @property
+    def is_in_region(self) -> bool:
+        gap = np.linalg.norm(self.here - self.here.clip(*self.region))
+        return bool(gap <= self._parameters.robot.radius)
 
     @cached_property
     def known(self) -> Space:
@@ -64,6 +71,12 @@ class Surroundings:
     def waypoints(self, taken: Array, count: int, random: Generator) -> Stances:
         waypoints = self.robot.waypoints(self._box.clip(*self._workspace), taken, count, random)
         return Stances.joined(self.ways_out(), waypoints.only(self.allows(waypoints)))
+
+    def _doubting(self, box: Array) -> Space:
+        doubted = [box]
+        if (support := self._support_height()) is not None:
+            doubted.append(np.array([_EVERYWHERE[0], [np.inf, np.inf, support]]))
+        return self.robot.space(self.window, np.array(doubted))
 
     def _support_height(self) -> float | None:
         """The top of a level surface that runs out of the region, below its centre.

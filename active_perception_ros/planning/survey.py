@@ -24,17 +24,26 @@ class Survey:
         region: Array,
         camera: Camera,
         viewpoints: Viewpoints,
+        travels: bool,
         random: Generator,
     ) -> None:
         self.voxel_box = window.voxel_box(*region)
         self.solidity = Solidity(window, *self.voxel_box)
+        # A camera inside the region scans a room, unless it is among objects with air all round.
+        positions = np.vstack([poses[:, :3, 3] for poses in viewpoints.poses.values()])
+        is_inside = ((positions > region[0]) & (positions < region[1])).all(axis=1).mean() > 0.5
+        if is_inside and (not travels or self.solidity.open_area < self.solidity.seen_area / 8):
+            self.solidity.is_room = True
         self.sight = Sight.past_guesses(self.solidity, camera)
         self.seen_area = self.solidity.seen_area
         self.viewpoints = sum(map(len, viewpoints.poses.values()))
 
         guess = first_guess(self.solidity, self.sight, viewpoints, 2 * TARGETS, random)
-        # The corrections are fitted in three dimensions.
-        factors = corrections(guess.features) if self.solidity.dimensions == 3 else 1
+        # The corrections are fitted on objects that are seen from all round, in three dimensions.
+        applies = guess.is_mapped | (travels and not self.solidity.is_room)
+        factors = np.where(
+            applies & (self.solidity.dimensions == 3), corrections(guess.features), 1
+        )
         kept, area = spread_over(guess.targets.areas * factors, TARGETS, random)
         self.targets = guess.targets.only(kept)
         self.unit_area = area / FULLY

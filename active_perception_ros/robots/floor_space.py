@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy import uint8
-from scipy.ndimage import maximum_filter
+from scipy.ndimage import grey_closing
 
 from active_perception_ros.arrays import Array
 from active_perception_ros.jit import kernel
@@ -97,7 +97,7 @@ class FloorSpace:
             holds,
         )
         # Far off, pixels land on the floor more than a voxel apart.
-        has_floor = maximum_filter(holds & _FLOOR, 3) > 0
+        has_floor = grey_closing(holds & _FLOOR, 3) > 0
         is_unsafe = (holds & _OBSTACLE > 0) | (holds & (_DROP | _FLOOR) == _DROP)
         is_unseen = (holds & _UNSEEN > 0) | (needs_floor & ~has_floor)
         return np.where(

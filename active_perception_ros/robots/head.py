@@ -66,6 +66,8 @@ class Neck:
 class PanTiltHead(Robot):
     """It has one node, where it stands, and is taken to be free to turn within its limits."""
 
+    travels = False
+
     def __init__(self, parameters: Any, camera: Camera, model: RobotModel | None) -> None:
         super().__init__(parameters, camera, model)
         self._neck = Neck(parameters, model)

@@ -63,6 +63,7 @@ class Robot(ABC):
     `parameters` are the planner's `Parameters`, and `model` is the URDF if there is one.
     """
 
+    travels = True  # whether it can take its camera round an object
     here: State
     start: State  # at the first frame
 
