@@ -1,6 +1,6 @@
 """Samples of the surface that is probably there, but has not been seen."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import float32, uint64
@@ -35,7 +35,7 @@ class Targets(NamedTuple):
             np.ones(len(points)),
         )
 
-    def only(self, chosen: Array) -> "Targets":
+    def only(self, chosen: Any) -> "Targets":
         return Targets(
             self.points[chosen], self.normals[chosen], self.limits[chosen], self.areas[chosen]
         )

@@ -105,7 +105,7 @@ class FloorSpace:
         )
 
     def _doubts(self, x: Array, y: Array) -> tuple[Array, Array, Array]:
-        """In voxels, for columns: between which heights they must be seen, and whether their floor must."""
+        """Between which heights, in voxels, columns must be seen, and whether their floor must."""
         window, blindness = self._window, self._blindness
         # Later boxes are for what lies under a floor, where a base never goes.
         (x0, y0, z0), (x1, y1, z1) = window.to_voxels(self._doubted[0]).clip(-1e9, 1e9)
@@ -163,7 +163,7 @@ def _read_columns(
         for y in range(holds.shape[1]):
             found = _DROP if UNKNOWN < code_at(table, pool, x, y, floor - 1) <= EVEN else 0
             for z in range(floor, lowest):
-                found |= _FLOOR * (code_at(table, pool, x, y, z) > EVEN)
+                found |= _FLOOR if code_at(table, pool, x, y, z) > EVEN else 0
             slots = table[block_along(table, 0, x), block_along(table, 1, y)]
             for first in range(lowest & -BLOCK, past_top, BLOCK):
                 slot = slots[block_along(table, 2, first)]
@@ -171,6 +171,6 @@ def _read_columns(
                     continue
                 for z in range(max(first, lowest), min(first + BLOCK, past_top)):
                     code = code_at(table, pool, x, y, z)
-                    found |= _OBSTACLE * (code > EVEN)
+                    found |= _OBSTACLE if code > EVEN else 0
                     found |= _UNSEEN * (code == UNKNOWN and low[x, y] <= z + 0.5 <= high[x, y])
             holds[x, y] = found

@@ -41,7 +41,7 @@ class Base(Robot):
 
     def stance(self) -> Stances:
         root = self.root_of(self.here)
-        angles = self._neck.angles(self.here.joints) if self._neck else []
+        angles = self._neck.angles(self.here.joints) if self._neck else np.empty(0)
         return Stances(self.here.pose[None], root[None, :2, 3], np.array([[_yaw(root), *angles]]))
 
     def place(self, positions: Array) -> Array:
@@ -164,7 +164,7 @@ class Base(Robot):
 
     @cached_property
     def _pan_range(self) -> tuple[float, float]:
-        """The middle of the camera's headings on the base, and how far to either side it may turn."""
+        """The middle of the camera's headings on the base, and how far either way it may turn."""
         poses = self._nods
         if neck := self._neck:
             level = neck.sweep(1, math.radians(1))[abs(poses[:, 2, 2]).argmin()]
@@ -187,7 +187,8 @@ class Base(Robot):
             floor = root[2, 3] if self.model and self.parameters.head.optical_frame else 0.0
         if eye <= floor:
             raise InputError(
-                f"the camera (z = {eye:.3g}) is not above the floor (z = {floor:.3g}): set robot.floor_height"
+                f"the camera (z = {eye:.3g}) is not above the floor (z = {floor:.3g}): "
+                "set robot.floor_height"
             )
         top = (
             floor + settings.height
