@@ -55,6 +55,7 @@ ROBOTS = Registry(
         "flyer": "robots.flyer:Flyer",
         "head": "robots.head:PanTiltHead",
         "base": "robots.wheeled:Base",
+        "arm": "robots.arm:Arm",
     },
 )
 STRATEGIES = Registry(

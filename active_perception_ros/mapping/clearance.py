@@ -8,10 +8,9 @@ from active_perception_ros.arrays import Array
 from active_perception_ros.jit import claim, inline, kernel
 from active_perception_ros.mapping.codes import EVEN, UNKNOWN
 from active_perception_ros.mapping.store import BLOCK, BLOCK_VOXELS
+from active_perception_ros.mapping.vectors import Point, as_point, dot, minus
 from active_perception_ros.mapping.window import Window, block_along
 from active_perception_ros.parallel import share_out, thread_count
-
-Point = tuple[float, float, float]
 
 HALF_DIAGONAL = 0.87
 # Voxels, from the ball to the centre of an obstacle's voxel. A surface may lie anywhere in that
@@ -125,8 +124,8 @@ def _check(
         index = claim(counter, 0)
         if index >= len(lines):
             return
-        start, end = _point(lines[index, 0]), _point(lines[index, 1])
-        clear[index] = _search(table, pool, extremes, rules, start, _minus(end, start), found) == 0
+        start, end = as_point(lines[index, 0]), as_point(lines[index, 1])
+        clear[index] = _search(table, pool, extremes, rules, start, minus(end, start), found) == 0
 
 
 @inline
@@ -208,7 +207,7 @@ def _search_block(
         )
         if _gap_squared(start, along, centre) >= (rules.radius + MARGIN) ** 2:
             continue
-        if leaves_robot and _dot(_minus(centre, start), along) <= 0:
+        if leaves_robot and dot(minus(centre, start), along) <= 0:
             continue
         if codes[voxel] == UNKNOWN and (
             not _is_doubted(rules, centre, 0.0) or _is_assumed_free(rules, centre)
@@ -251,9 +250,9 @@ def _is_doubted(rules: _Rules, centre: Point, half_side: float) -> bool:
 
 @inline
 def _is_assumed_free(rules: _Rules, centre: Point) -> bool:
-    from_robot, (x, y, z) = _minus(centre, rules.robot), _minus(centre, rules.start)
+    from_robot, (x, y, z) = minus(centre, rules.robot), minus(centre, rules.start)
     if (
-        min(_dot(from_robot, from_robot), x * x + y * y + z * z)
+        min(dot(from_robot, from_robot), x * x + y * y + z * z)
         <= (rules.radius + HALF_DIAGONAL) ** 2
     ):
         return True
@@ -267,22 +266,7 @@ def _is_assumed_free(rules: _Rules, centre: Point) -> bool:
 
 @inline
 def _gap_squared(start: Point, along: Point, point: Point) -> float:
-    offset = _minus(point, start)
-    ahead, length = _dot(offset, along), _dot(along, along)
+    offset = minus(point, start)
+    ahead, length = dot(offset, along), dot(along, along)
     share = 0.0 if ahead <= 0 else 1.0 if ahead >= length else ahead * (1 / length)
-    return _dot(offset, offset) - share * (2 * ahead - share * length)
-
-
-@inline
-def _point(row: Array) -> Point:
-    return row[0], row[1], row[2]
-
-
-@inline
-def _minus(a: Point, b: Point) -> Point:
-    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
-
-
-@inline
-def _dot(a: Point, b: Point) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+    return dot(offset, offset) - share * (2 * ahead - share * length)

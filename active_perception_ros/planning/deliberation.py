@@ -38,7 +38,7 @@ class Deliberation:
         self._random = random = np.random.default_rng(
             [parameters.planner.seed, progress.views, len(progress.bars)]
         )
-        room = 5 * parameters.robot.radius + np.ptp(views.extent, axis=0).max() / 8
+        room = 5 * rig.robot.radius + np.ptp(views.extent, axis=0).max() / 8
         robot = rig.robot.at(progress.here, progress.start)
         self._around = around = Surroundings(voxels, parameters, robot, views.extent, room)
         viewpoints = voxels.viewpoints.including(camera, progress.taken, voxels.resolution)

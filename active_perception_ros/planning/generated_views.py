@@ -27,8 +27,8 @@ _REFINING_STEPS = (0.25, 0.12, 0.05)  # as shares of the stand-off
 class GeneratedViews:
     may_wander = True
 
-    def __init__(self, parameters: Parameters, camera: Camera) -> None:
-        self._parameters, self._camera = parameters, camera
+    def __init__(self, parameters: Parameters, camera: Camera, robot_radius: float) -> None:
+        self._parameters, self._camera, self._robot_radius = parameters, camera, robot_radius
         region = np.array([parameters.region.min, parameters.region.max])
         stand_off = self._stand_off(max(parameters.region.size) / 2)
         self.extent = np.array([region[0] - stand_off, region[1] + stand_off])
@@ -83,7 +83,7 @@ class GeneratedViews:
         sharp = 0.5 * min(camera.fx, camera.fy) * parameters.resolution
         fits = radius / math.sin(min(camera.half_fov))
         nearest = radius + 1.3 * max(
-            camera.min_range, parameters.robot.radius + 4 * parameters.resolution
+            camera.min_range, self._robot_radius + 4 * parameters.resolution
         )
         return min(max(min(fits, radius + sharp), nearest), radius + 0.8 * camera.max_range)
 

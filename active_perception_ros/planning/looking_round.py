@@ -47,6 +47,7 @@ def looks_for_a_way(
     others = random.permutation(known.poses[:, :3, 3])[: _PLACES * rig.views.may_wander]
     places = np.vstack([around.here, others])
     waypoints = known.only(random.permutation(len(known.poses))[: 4 * _PLACES])
+    more = around.robot.looks(waypoints.only(slice(None if rig.views.may_wander else 0)), random)
     for route in _hopeful_routes(goals, reach, around) if len(goals) else []:
         targets = _unseen_along(route, around, random)
         # What stayed unseen in full view will not show at a second try.
@@ -59,6 +60,8 @@ def looks_for_a_way(
         starts.append(towards_the_middle(places, targets, visible))
         poses, seen = best_aims(around.robot, sight, places, targets, visible, starts)
         stances, is_possible = around.robot.stances(poses[seen.any(axis=1)])
+        stances = Stances.joined(stances, more)
+        is_possible = np.r_[is_possible, np.ones(len(more.poses), bool)]
         looks = Reach(rig, around, progress, stances, is_possible, waypoints)
         shares = (sight.from_poses(stances.poses, targets, IMAGE_MARGIN) > 0).mean(
             axis=1

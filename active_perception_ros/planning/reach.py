@@ -63,11 +63,7 @@ class Reach:
 
 def view_along(robot: Robot, route: Array, end: Stances, gain: float, subject: Array) -> View:
     """`subject` is a point as far off as what the view is of."""
-    length = np.linalg.norm(np.diff(route, axis=0), axis=1).sum()
-    cost = (
-        robot.travel_time(robot.stance(), end, np.array([[length]])).item()
-        + robot.settings.view_time
-    )
+    cost = robot.duration(route, end) + robot.settings.view_time
     pose = end.poses[0].copy()
     depth = max(float(np.linalg.norm(subject - pose[:3, 3])), robot.parameters.position_tolerance)
     path, goal, joints, joint_path = robot.motion(route, end)

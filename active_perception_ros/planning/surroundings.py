@@ -28,7 +28,7 @@ class Surroundings:
         self._workspace = np.array([workspace.min, workspace.max]) if workspace.min else _EVERYWHERE
         points = np.vstack([points, self.here, robot.extent()])
         self._box = np.array([points.min(axis=0) - room, points.max(axis=0) + room])
-        beyond = parameters.robot.radius + 2 * MARGIN * voxels.resolution
+        beyond = robot.radius + 2 * MARGIN * voxels.resolution
         self.window = voxels.snapshot(
             self._box[0] - beyond,
             self._box[1] + beyond,
@@ -48,7 +48,7 @@ class Surroundings:
     @property
     def is_in_region(self) -> bool:
         gap = np.linalg.norm(self.here - self.here.clip(*self.region))
-        return bool(gap <= self._parameters.robot.radius)
+        return bool(gap <= self.robot.radius)
 
     @cached_property
     def known(self) -> Space:

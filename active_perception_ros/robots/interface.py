@@ -101,6 +101,11 @@ class Robot(ABC):
     def motion(self, route: Array, end: Stances) -> Motion:
         """Through the nodes of `route`, the first being its own, to the one stance `end`."""
 
+    def duration(self, route: Array, end: Stances) -> float:
+        """Seconds through the nodes of `route`, the first being its own, to the stance `end`."""
+        length = np.linalg.norm(np.diff(route, axis=0), axis=1).sum()
+        return float(self.travel_time(self.stance(), end, np.array([[length]])).item())
+
     def root_of(self, state: State) -> Array:
         """The pose in the map of what the rest stands on: the URDF's root link, or the body."""
         robot = self.at(state, state)
@@ -118,6 +123,10 @@ class Robot(ABC):
         """About `count` for routes to pass through, in a box. `taken` are past views' poses."""
         return self.stance().only(slice(0))
 
+    def looks(self, known: Stances, random: Generator) -> Stances:
+        """More to look for a way from, if it cannot turn on the spot. It can reach the `known`."""
+        return known.only(slice(0))
+
     def ways_out(self) -> Stances:
         """If it can leave the start only in certain directions, the first stops along them."""
         return self.stance().only(slice(0))
@@ -129,6 +138,11 @@ class Robot(ABC):
     def metres(self, ends: Stances, lengths: Array) -> Array:
         """At most, for `stop.max_distance`, along routes of these `lengths` from here."""
         return lengths
+
+    @property
+    def radius(self) -> float:
+        """The room that the camera needs round it."""
+        return float(self.settings.radius)
 
     @property
     def start_clearance(self) -> float:

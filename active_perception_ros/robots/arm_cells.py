@@ -1,0 +1,197 @@
+"""The map within an arm's reach as a coarse grid, and the distance to the nearest obstacle in it.
+
+An arm is tested in thousands of postures for each decision, so a test must be a look-up.
+"""
+
+import math
+
+import numpy as np
+
+from active_perception_ros.arrays import Array
+from active_perception_ros.jit import inline, kernel
+from active_perception_ros.mapping.clearance import HALF_DIAGONAL, MARGIN
+from active_perception_ros.mapping.codes import EVEN, UNKNOWN
+from active_perception_ros.mapping.store import BLOCK, place_in_block
+from active_perception_ros.mapping.vectors import Point
+from active_perception_ros.mapping.window import Window, block_along
+
+# In cells. Two squares of this fit in a byte.
+FARTHEST = 11
+_CELLS_IN_REACH = 56
+_UNSEEN, _OCCUPIED = 1, 2
+
+
+def voxels_per_cell(resolution: float, reach: float, thickest: float) -> int:
+    """Few enough cells to be quick, and distances that go well past the `thickest` radius."""
+    side = max(reach / _CELLS_IN_REACH, (thickest + MARGIN * resolution) / (FARTHEST - 3))
+    return math.ceil(side / resolution)
+
+
+def margin(resolution: float, voxels: int) -> float:
+    """How far from the centre of a cell of so many `voxels` a side its surfaces may lie."""
+    return (MARGIN + HALF_DIAGONAL * (voxels - 1)) * resolution
+
+
+class Cells:
+    """Cubes of `voxels` a side that cover a `box`. One voxel makes a cell unseen or occupied."""
+
+    def __init__(self, window: Window, box: Array, voxels: int) -> None:
+        self.window, self._voxels, self.side = window, voxels, voxels * window.resolution
+        # On the map's own lattice, so that the same map always gives the same cells.
+        first, last = np.floor(box / self.side).astype(np.int64)
+        self.origin = (first + 0.5) * self.side  # the centre of the first
+        flags = np.zeros(last - first + 1, np.uint8)
+        corner = tuple((first * voxels - window.corner).tolist())
+        _flag(window.table, window.pool, window.extremes, corner, voxels, flags)
+        self.is_unseen, self.is_occupied = flags & _UNSEEN > 0, flags & _OCCUPIED > 0
+        self._centres = np.ix_(
+            *(at + self.side * np.arange(n) for at, n in zip(self.origin, flags.shape, strict=True))
+        )
+
+    def in_boxes(self, boxes: Array) -> Array:
+        """Which cells have a voxel in any of the (N, 2, 3) `boxes`."""
+        inside = np.zeros(self.is_unseen.shape, bool)
+        for low, high in (boxes - self.origin) / self.side:
+            first, end = np.clip([np.ceil(low - 0.499), np.floor(high + 1.499)], 0, inside.shape)
+            inside[tuple(map(slice, first.astype(int), end.astype(int)))] = True
+        return inside
+
+    def in_balls(self, centres: Array, radii: Array) -> Array:
+        inside = np.zeros(self.is_unseen.shape, bool)
+        _paint(np.ascontiguousarray((centres - self.origin) / self.side), radii / self.side, inside)
+        return inside
+
+    def under(self, plane: Array, height: float) -> Array:
+        """Which cells' centres are less than `height` above a plane (a, b, c, d)."""
+        x, y, z = (np.float32(n * along) for n, along in zip(plane, self._centres, strict=False))
+        return x + y < np.float32(height - plane[3]) - z
+
+    def unseen_voxels(self, chosen: Array) -> Array:
+        """The centre of an unseen voxel in each of the `chosen` cells, which are unseen."""
+        points = self.origin + np.argwhere(chosen) * self.side
+        offsets = np.indices([self._voxels] * 3).reshape(3, -1).T - (self._voxels - 1) / 2
+        offsets = offsets[np.argsort(abs(offsets).sum(axis=1))] * self.window.resolution
+        found, left = points.copy(), np.arange(len(points))
+        for offset in offsets:
+            found[left] = points[left] + offset
+            left = left[self.window.codes_at(found[left]) != UNKNOWN]
+        return found
+
+
+def squared_distances(is_obstacle: Array) -> Array:
+    """From each cell to the nearest obstacle, in cells, up to `FARTHEST`.
+
+    Many times quicker than scipy's transform, which goes to any distance. Rows run on into each
+    other, so a distance near the grid's edge may come out short, but never long.
+    """
+    squares = (~is_obstacle).ravel() * np.uint8(FARTHEST**2)
+    for stride in (1, is_obstacle.shape[2], is_obstacle[0].size):
+        before, squares = squares, np.empty_like(squares)
+        _spread(before, stride, squares)
+    return squares.reshape(is_obstacle.shape)
+
+
+@inline
+def distance_at(squares: Array, point: Point) -> float:
+    """At most the distance from a point to the nearest obstacle's centre; all in cells.
+
+    Squared distance less |point|^2 is concave, so interpolating that can only fall short.
+    """
+    i, x = _cell_and_share(point[0], squares.shape[0])
+    j, y = _cell_and_share(point[1], squares.shape[1])
+    k, z = _cell_and_share(point[2], squares.shape[2])
+    total = -(x * (1 - x) + y * (1 - y) + z * (1 - z))
+    for di in range(2):
+        for dj in range(2):
+            row = squares[i + di, j + dj]
+            weight = (x if di else 1 - x) * (y if dj else 1 - y)
+            total += weight * ((1 - z) * row[k] + z * row[k + 1])
+    return math.sqrt(max(total, 0.0))
+
+
+@inline
+def _cell_and_share(at: float, count: int) -> tuple[int, float]:
+    at = min(max(at, 0.0), count - 1.001)
+    return int(at), at - int(at)
+
+
+@kernel
+def _spread(before: Array, stride: int, after: Array) -> None:
+    """A piece at a time, which stays in the cache."""
+    for first in range(0, len(before), 4096):
+        end = min(first + 4096, len(before))
+        after[first:end].fill(FARTHEST**2)
+        for step in range(1 - FARTHEST, FARTHEST):
+            shift, square = step * stride, np.uint8(step * step)
+            low, high = max(first, -shift), min(end, len(before) - shift)
+            source, target = before[low + shift : high + shift], after[low:high]
+            for index in range(max(high - low, 0)):
+                target[index] = min(target[index], np.uint8(source[index] + square))
+
+
+@kernel
+def _flag(
+    table: Array,
+    pool: Array,
+    extremes: Array,
+    corner: tuple[int, int, int],
+    voxels: int,
+    flags: Array,
+) -> None:
+    """Goes through the parts that the borders of both cells and blocks cut the box into."""
+    for i in range(flags.shape[0]):
+        for j in range(flags.shape[1]):
+            x0, y0 = corner[0] + i * voxels, corner[1] + j * voxels
+            for x in range(x0 >> 3, ((x0 + voxels - 1) >> 3) + 1):
+                for y in range(y0 >> 3, ((y0 + voxels - 1) >> 3) + 1):
+                    slots = table[block_along(table, 0, x << 3), block_along(table, 1, y << 3)]
+                    xs, ys = _overlap(x, x0, voxels), _overlap(y, y0, voxels)
+                    _flag_column(slots, pool, extremes, xs, ys, corner[2], voxels, flags[i, j])
+
+
+@inline
+def _flag_column(
+    slots: Array,
+    pool: Array,
+    extremes: Array,
+    xs: tuple[int, int],
+    ys: tuple[int, int],
+    bottom: int,
+    voxels: int,
+    flags: Array,
+) -> None:
+    for k in range(len(flags)):
+        z0 = bottom + k * voxels
+        for block in range(z0 >> 3, ((z0 + voxels - 1) >> 3) + 1):
+            slot = slots[min(max(block, 0), len(slots) - 1)]
+            least, most = extremes[slot, 0], extremes[slot, 1]
+            if least != most and (least == UNKNOWN or most > EVEN):
+                least, most, zs = most, least, _overlap(block, z0, voxels)
+                for x in range(xs[0], xs[1]):
+                    for y in range(ys[0], ys[1]):
+                        for z in range(zs[0], zs[1]):
+                            code = pool[slot, np.uint32(place_in_block(x, y, z))]
+                            least, most = min(least, code), max(most, code)
+            flags[k] |= _UNSEEN * (least == UNKNOWN) | _OCCUPIED * (most > EVEN)
+
+
+@inline
+def _overlap(block: int, first: int, voxels: int) -> tuple[int, int]:
+    return max(block * BLOCK, first), min((block + 1) * BLOCK, first + voxels)
+
+
+@kernel
+def _paint(centres: Array, radii: Array, inside: Array) -> None:
+    for ball in range(len(centres)):
+        x, y, z, radius = centres[ball, 0], centres[ball, 1], centres[ball, 2], radii[ball]
+        for i in _within(x, radius, inside.shape[0]):
+            for j in _within(y, radius, inside.shape[1]):
+                left = radius**2 - (i - x) ** 2 - (j - y) ** 2
+                if left >= 0:
+                    for k in _within(z, math.sqrt(left), inside.shape[2]):
+                        inside[i, j, k] = True
+
+
+@inline
+def _within(centre: float, radius: float, count: int) -> range:
+    return range(max(math.ceil(centre - radius), 0), min(math.floor(centre + radius) + 1, count))
