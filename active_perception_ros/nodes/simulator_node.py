@@ -45,7 +45,7 @@ class SimulatorNode(SchemaNode[SimulatorParameters]):
             raise InputError("the simulator publishes no TF; set pose.source to pose or odometry")
         self._scene, region = load_stage(robot.type, mesh.file, mesh.size, mesh.stage)
         if given.region.min and given.region.max:
-            region = given.region.min, given.region.max
+            region = np.array(given.region.min), np.array(given.region.max)
         self._camera = Camera.from_fov(
             camera.width,
             camera.height,

@@ -54,3 +54,13 @@ def test_set_overrides_the_parameter_file(folder, capfd):
 def test_a_start_that_touches_the_mesh_is_refused(capfd):
     assert main(["simulate", "cup.obj", "--start", *map(str, CUP.vertices[0])]) == 2
     assert "within robot.radius" in capfd.readouterr().err
+
+
+def test_a_base_needs_a_floor_and_a_stage_gives_it_one(capfd):
+    base = "--set robot.type=base --set sensor.mount_position=0,0,0.5 --set stop.max_views=1"
+
+    assert main(["simulate", "cup.obj", *base.split()]) == 2
+    assert "over a drop" in capfd.readouterr().err
+    assert main(["simulate", "cup.obj", *base.split(), "--stage", "stand", "--json"]) == 0
+    results = json.loads(capfd.readouterr().out)
+    assert results["contacts"] == 0 and 0.1 < results["coverage"] < 0.9

@@ -28,6 +28,12 @@ class Bench:
     def go(self, view):
         self.orders.append("go")
 
+    def reaim(self, view):
+        self.orders.append("reaim")
+
+    def aim(self, view):
+        self.orders.append("aim")
+
     def halt(self):
         self.orders.append("halt")
 
@@ -38,7 +44,7 @@ class Bench:
         self.states.append(self.mission.state)
 
     def decide(self, ticket=None):
-        view = SimpleNamespace(pose=at(2), cost=2.0)
+        view = SimpleNamespace(pose=at(2), goal=at(2), cost=2.0)
         self.mission.planned(ticket or self.ticket, view, self.now)
 
     def run(self, seconds, x=0.0, pose=True, depth=True):
@@ -49,6 +55,12 @@ class Bench:
             if depth:
                 self.mission.frame_fused(self.now, at_goal=False)
             self.mission.tick(self.now)
+
+    def drive(self, places):
+        """A base that is at each of these places for a tenth of a second."""
+        for x in places:
+            self.run(0.1, x)
+            self.mission.base_heard(at(x), self.now)
 
     def wait(self, seconds):
         self.run(seconds, pose=False, depth=False)
@@ -143,6 +155,30 @@ def test_a_robot_that_stops_short_has_its_goal_rejected():
     assert bench.news() == ("moving",)
     bench.run(0.4, x=1.8)
     assert bench.news() == ("planning", "halt", "reject", "plan")
+
+
+def test_a_base_is_aimed_again_once_it_rests_within_its_movers_tolerance():
+    bench = under_way()
+    bench.drive([1.0] * 20 + [1.72 + 0.02 * n for n in range(10)])
+    assert bench.news() == ("moving",)
+    bench.drive([1.9] * 20)
+    assert bench.news() == ("moving", "reaim")
+    glance = SimpleNamespace(pose=at(1.9), goal=at(1.9), cost=0.5)
+    bench.mission.reaimed(bench.mission.goal, glance, bench.now)
+    bench.drive([1.9] * 20)
+    assert bench.news() == ("observing", "aim")
+
+
+def test_a_base_that_never_keeps_still_is_not_aimed_for_ever():
+    bench = under_way()
+    bench.drive(([1.8] * 7 + [1.9] * 7) * 12)
+    assert bench.news() == ("planning", *["reaim"] * 5, "halt", "reject", "plan")
+
+
+def test_a_goal_is_kept_while_frames_come_in_on_the_way():
+    bench = under_way()
+    bench.drive([0.02 * n for n in range(80)])
+    assert bench.news() == ("moving",)
 
 
 def test_a_slow_robot_keeps_its_goal():

@@ -31,3 +31,14 @@ def test_without_a_path_it_neither_moves_nor_turns(robot):
     robot.follow([])
     robot.advance(1.0)
     assert (robot.pose == start).all()
+
+
+def test_with_a_tolerance_it_stops_short_and_does_not_start_for_a_near_goal(robot):
+    base = PathFollower(robot.pose, speed=1.0, turn_rate=1.0, tolerance=0.25)
+    base.aim = robot.aim
+    for _ in range(2):
+        base.follow([base.pose[:3, 3], CORNER[-1]] if base.pose[0, 3] else CORNER)
+        base.advance(10.0)
+        assert not base.is_moving
+        assert base.pose[:3, 3] == pytest.approx([1, 0.75, 0])
+        assert base.pose[:2, 2] == pytest.approx([np.sin(0.25), np.cos(0.25)])

@@ -1,6 +1,6 @@
 """A camera that only pans and tilts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -41,7 +41,7 @@ class HeadBody(Body):
 
     def viewpoints(self, scan: ObjectScan, start: Stance) -> Array:
         limits = np.clip([self._head.lower, self._head.upper], -2 * np.pi, 2 * np.pi).T
-        grid = [np.linspace(*ends, 2 + int(np.ptp(ends) / _ANGLE_STEP)) for ends in limits]
+        grid = [np.linspace(a, b, 2 + int((b - a) / _ANGLE_STEP)) for a, b in limits]
         return np.array([self.camera_pose(self._turned(start, at)) for at in product(*grid)])
 
     def facing(self, stance: Stance, target: Array) -> Stance:
@@ -50,6 +50,6 @@ class HeadBody(Body):
         angles, _, _ = self._head.angles_towards(in_root[None], stance.joints, near=np.zeros(2))
         return self._turned(stance, angles[0])
 
-    def _turned(self, stance: Stance, angles: Sequence[float]) -> Stance:
+    def _turned(self, stance: Stance, angles: Iterable[float]) -> Stance:
         turned = dict(zip(self._head.names, map(float, angles), strict=True))
         return Stance(stance.root, stance.joints | turned)
