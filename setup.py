@@ -32,6 +32,7 @@ setup(
         "pin",
         "plotly",
         "pyyaml",
+        "rosbags",
         "scipy",
         "tqdm",
     ],
@@ -46,6 +47,9 @@ setup(
     entry_points={
         "console_scripts": [
             f"active-perception = {NAME}.cli.main:main",
+            f"moveit_mover = {NAME}.nodes.moveit_mover:main",
+            f"nav2_mover = {NAME}.nodes.nav2_mover:main",
+            f"gaze_controller = {NAME}.nodes.gaze_controller:main",
             f"nbv_planner = {NAME}.nodes.nbv_planner:main",
             f"simulator = {NAME}.nodes.simulator:main",
         ]

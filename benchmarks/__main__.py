@@ -21,6 +21,8 @@ SECTIONS = {
     "start_up": "Node start to first frame fused, kernels cached",
     "objects": "Object scans: half a metre across, 1 cm voxels",
     "view_choice": "View choice",
+    "robots": "A head, a base and an arm: the share seen of what each could possibly see",
+    "gaze": "Gaze control",
 }
 
 

@@ -19,6 +19,8 @@ _TURN = 2 * np.pi
 _EXACT = 1e-6  # radians
 _TINY = 1e-18
 _MAX_ROUNDS = 30
+# A camera this square to its outer axis, as nearly all are, needs no quartic.
+_NEARLY_SQUARE = 0.01
 
 
 class Head:
@@ -34,6 +36,7 @@ class Head:
             raise InputError(f"head.pan_joint and head.tilt_joint are both {pan_joint!r}")
         self.model, self.optical_frame = model, optical_frame
         self.names = (pan_joint, tilt_joint)
+        self.offset = np.eye(4)  # of the line of sight, in the optical frame
         self.lower, self.upper, self.velocity = model.limits(self.names)
         chain = model.chain(optical_frame)
         self._order = np.argsort([chain.index(name) for name in self.names])
@@ -41,31 +44,33 @@ class Head:
     def pose(self, pan_tilt: ArrayLike, others: Mapping[str, float] | None = None) -> Array:
         """The optical frame in the root link."""
         own = dict(zip(self.names, np.asarray(pan_tilt, float), strict=True))
-        return self.model.optical_pose(self.optical_frame, {**(others or {}), **own})
+        return self.model.optical_pose(self.optical_frame, {**(others or {}), **own}) @ self.offset
 
     def angles_towards(
         self,
         points: ArrayLike,
         others: Mapping[str, float] | None = None,
         near: ArrayLike | None = None,
+        reluctance: float = 0.0,
     ) -> tuple[Array, Array, Array]:
         """For (N, 3) points in the root link: angles within limits, poses, and the angle missed.
 
-        Of several exact answers it takes the one closest to `near`; with none, the least miss.
+        Of several exact answers it takes the one closest to `near`; with none, the least miss,
+        to which each radian from `near` adds `reluctance`.
         """
         points = np.asarray(points, float).reshape(-1, 3)
         order = self._order
         near = np.broadcast_to(np.zeros(2) if near is None else near, (len(points), 2))[:, order]
         at_zero = {**(others or {}), **dict.fromkeys(self.names, 0.0)}
         inner, outer = (turning_axis(self.model, self.names[i], at_zero) for i in order)
-        camera = self.model.optical_pose(self.optical_frame, at_zero)
+        camera = self.pose((0, 0), others)
         sight = _Sight(inner, outer, camera, points, self.lower[order], self.upper[order])
 
         angles, miss = sight.best_of(sight.solutions(), near)
         if (missed := miss > _EXACT).any():
             sight = _Sight(inner, outer, camera, points[missed], sight.lower, sight.upper)
-            closest = sight.closest(angles[missed], near[missed])
-            angles[missed], miss[missed] = sight.best_of(closest, near[missed])
+            closest = sight.closest(angles[missed])
+            angles[missed], miss[missed] = sight.best_of(closest, near[missed], reluctance)
         poses = inner.motions(angles[:, 0]) @ outer.motions(angles[:, 1]) @ camera
         return angles[:, order], poses, miss
 
@@ -129,31 +134,38 @@ class _Sight:
         self._eye[0] -= outer.point
 
     def solutions(self) -> Array:
-        """Both ways to face each target, ignoring the limits.
+        """Every way to face each target, ignoring the limits; some candidates are spurious.
 
         The outer joint changes neither a point's height along its axis nor its distance, so the
-        inner joint alone must match those to some point on the line of sight.
+        inner joint alone must match those to the point at some depth on the line of sight.
         """
         eye, forward = self._eye[0] + self._eye[1], self._forward[0] + self._forward[1]
-        level, cosine, sine = (self._target @ self._axis).T[..., None]
-        phase, swing = np.arctan2(sine, cosine), np.hypot(sine, cosine) + _TINY
-        slope, ahead = forward @ self._axis, eye @ forward
-        squared_distance = _dot(self._target, self._target)[..., None]
-        inner = phase + np.array([1, -1]) * np.pi / 2
-        # With the camera square to the outer axis, as it nearly always is, one round is exact.
-        for _ in range(_MAX_ROUNDS):
-            squared = (_triple(inner) @ squared_distance)[..., 0]
-            depth = np.sqrt(np.maximum(squared - eye @ eye + ahead**2, 0)) - ahead
-            height = eye @ self._axis + slope * depth - level
-            before, inner = inner, phase + [1, -1] * np.arccos(np.clip(height / swing, -1, 1))
-            if abs(inner - before).max(initial=0) < _EXACT / 100:
-                break
-        target = _triple(inner) @ self._target
-        on_line = self._eye[1:] + depth[..., None, None] * self._forward[1:]
-        cosine, sine = np.einsum("nkx,nkjx->jnk", target, on_line)
+        slope, behind = forward @ self._axis, eye @ forward
+        # Depth is counted from where the line comes closest to the outer joint.
+        foot = eye - behind * forward
+        rise = self._target @ self._axis - [foot @ self._axis, 0, 0]
+        squared_depth = _dot(self._target, self._target) - [foot @ foot, 0, 0]
+
+        def depths(inner: Array) -> Array:
+            return np.sqrt(np.maximum(_triple(inner) @ squared_depth[..., None], 0))[..., 0]
+
+        if abs(slope) > _NEARLY_SQUARE:
+            inner = _roots(rise, slope**2 * squared_depth)
+            depth = (_triple(inner) @ rise[..., None])[..., 0] / slope
+        else:
+            level, cosine, sine = rise.T[..., None]
+            phase, swing = np.arctan2(sine, cosine), np.hypot(sine, cosine) + _TINY
+            # A camera set back from its joint can also face points that are short of it.
+            turn, side = np.array([[1, -1, 1, -1], [1, 1, -1, -1]])[:, : 4 if behind < 0 else 2]
+            depth = side * depths(phase)
+            for _ in range(3):
+                inner = phase + turn * np.arccos(np.clip((slope * depth - level) / swing, -1, 1))
+                depth = side * depths(inner)
+        on_line = self._eye[1:] + (depth - behind)[..., None, None] * self._forward[1:]
+        cosine, sine = np.einsum("nkx,nkjx->jnk", _triple(inner) @ self._target, on_line)
         return np.stack([inner, np.arctan2(sine, cosine)], -1)
 
-    def closest(self, best: Array, near: Array) -> Array:
+    def closest(self, best: Array) -> Array:
         """The least misses reached from `best` and from each limit, one joint at a time."""
         # The cosine of the miss is depth / sqrt(squared), and both are bilinear in the triples.
         depth = self._target @ self._forward.T
@@ -170,11 +182,14 @@ class _Sight:
         triples = [_triple(angles[..., 0]), _triple(angles[..., 1])]
         rows = np.arange(len(best))
         result = angles.copy()
-        for _ in range(_MAX_ROUNDS):
+        for lap in range(_MAX_ROUNDS):
             for joint in (0, 1):
                 terms = triples[1 - joint] @ given[joint]
                 free = _best_turn(terms[..., :3], terms[..., 3:], triples[joint])
-                angles[..., joint] = _nearest_allowed(free, self.lower[joint], self.upper[joint])
+                # Two of the corners set off along the outer joint, so that every edge is tried.
+                turned = [0, 1, 4] if lap == joint == 0 else slice(None)
+                allowed = _nearest_allowed(free, self.lower[joint], self.upper[joint])
+                angles[:, turned, joint] = allowed[:, turned]
                 triples[joint] = _triple(angles[..., joint])
             moving = abs(angles - result[rows]).max((1, 2)) > 1e-4
             result[rows] = angles
@@ -187,7 +202,7 @@ class _Sight:
             )
         return result
 
-    def best_of(self, angles: Array, near: Array) -> tuple[Array, Array]:
+    def best_of(self, angles: Array, near: Array, reluctance: float = 0.0) -> tuple[Array, Array]:
         """Each target's best candidate within the limits, and its miss."""
         angles = _nearest_allowed(angles, self.lower, self.upper)
         fewest = np.ceil((self.lower - angles) / _TURN)
@@ -200,8 +215,17 @@ class _Sight:
         depth = (ray * forward).sum(-1)
         miss = np.arctan2(np.linalg.norm(ray - depth[..., None] * forward, axis=-1), depth)
         travel = np.linalg.norm(angles - near[:, None], axis=-1)
-        chosen = np.arange(len(angles)), (miss + 10 * _EXACT * travel).argmin(1)
+        chosen = np.arange(len(angles)), (miss + (reluctance + 10 * _EXACT) * travel).argmin(1)
         return angles[chosen], miss[chosen]
+
+
+def _roots(a: Array, b: Array) -> Array:
+    """The four angles where a² = b, or nearly so, as eigenvalues of a quartic in exp(i angle)."""
+    a1, b1 = (a[:, 1] - 1j * a[:, 2]) / 2 + _EXACT**2, (b[:, 1] - 1j * b[:, 2]) / 2
+    odd, even = 2 * a[:, 0] * a1 - b1, a[:, 0] ** 2 + 2 * abs(a1) ** 2 - b[:, 0]
+    companion = np.tile(np.eye(4, k=-1, dtype=complex), (len(a), 1, 1))
+    companion[:, 0] = -(np.array([odd, even, odd.conj(), a1.conj() ** 2]) / a1**2).T
+    return np.angle(np.linalg.eigvals(companion))
 
 
 def _best_turn(depth: Array, squared: Array, triple: Array) -> Array:

@@ -1,0 +1,1 @@
+"""Stand-in heads for measuring and testing gaze control, independent of the package's maths."""
