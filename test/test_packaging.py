@@ -5,7 +5,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parents[1]
-ROSDEP_KEYS = {"PIL": "python3-pil", "open3d": "python3-open3d-pip"}
+ROSDEP_KEYS = {
+    "PIL": "python3-pil",
+    "open3d": "python3-open3d-pip",
+    "rosbags": "python3-rosbags-pip",
+}
 NO_ROSDEP_KEY = {"plotly"}
 # These come with the package that is declared.
 BROUGHT_BY = {"llvmlite": "numba"}

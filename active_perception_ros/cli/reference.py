@@ -1,5 +1,6 @@
 """Prints docs/parameters.md, from the schemas. `make docs` runs it."""
 
+from active_perception_ros.nodes.mover_parameters import MoveItParameters, Nav2Parameters
 from active_perception_ros.nodes.simulator_parameters import SimulatorParameters
 from active_perception_ros.planning.parameters import MAX_VOXELS_A_SIDE, Parameters
 from active_perception_ros.planning.schema import Schema
@@ -35,6 +36,14 @@ span {side:,} voxels a side, and 1024³ in all.
 
 {simulator}
 
+## `nav2_mover`
+
+{nav2}
+
+## `moveit_mover`
+
+{moveit}
+
 ## Parameter files
 
 - Names may be nested or dotted. The section may be the node's name, in any one namespace, or `/**`.
@@ -69,6 +78,8 @@ def reference_page() -> str:
     return _PAGE.format(
         planner=_table(Parameters),
         simulator=_table(SimulatorParameters),
+        nav2=_table(Nav2Parameters),
+        moveit=_table(MoveItParameters),
         side=MAX_VOXELS_A_SIDE,
         kilobytes=MAX_BYTES // 1000,
         views=MAX_VIEWS,

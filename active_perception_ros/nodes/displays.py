@@ -11,11 +11,12 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from sensor_msgs.msg import PointCloud2
-from std_msgs.msg import Header
+from std_msgs.msg import Float64, Header
 from visualization_msgs.msg import MarkerArray
 
 from active_perception_ros.nodes.markers import draw_markers
 from active_perception_ros.nodes.messages import cloud_message, grid_message
+from active_perception_ros.nodes.qos import LATCHED
 from active_perception_ros.nodes.worker import Worker
 
 if TYPE_CHECKING:
@@ -46,21 +47,27 @@ class Displays:
         self._occupied = _Display(node.create_publisher(PointCloud2, "~/occupied", 1))
         self._projected = _Display(node.create_publisher(OccupancyGrid, "~/projected_map", 1))
         self._markers = _Display(node.create_publisher(MarkerArray, "~/markers", 1))
+        self._resolution = node.create_publisher(Float64, "~/resolution", LATCHED)
+        self._resolution_sent = 0.0
         self._view: View | None = None
         self._views_shown = 0
 
     def show(self, view: "View | None") -> None:
         self._view = view
         self._views_shown += 1
-        self._markers.sent = -math.inf
+        # A mover that plans round the cloud waits for one that is as new as the goal.
+        self._markers.sent = self._occupied.sent = -math.inf
 
     def tick(self, now: float, period: float, header: Header, planner: "Planner") -> None:
         if self._worker.is_busy:
             return
+        if self._resolution_sent != planner.map.resolution:
+            self._resolution_sent = planner.map.resolution
+            self._resolution.publish(Float64(data=planner.map.resolution))
         map_version = planner.map, planner.map.revision
         for display, version, build in (
             (self._markers, self._views_shown, partial(draw_markers, view=self._view)),
-            (self._occupied, map_version, _occupied_cloud),
+            (self._occupied, (map_version, self._views_shown), _occupied_cloud),
             (self._projected, map_version, _projected_grid),
         ):
             subscribers = display.publisher.get_subscription_count()

@@ -26,10 +26,11 @@ def require_ros() -> None:
         )
 
 
-def run_node(name: str, node_class: str) -> int:
+def run_node(name: str, node_class: str, needs: str = "rclpy") -> int:
     """Spins a `SchemaNode`, given as `module:Class`, until a signal. Returns the exit status.
 
     The node's `close` is called however the spinning ends, while it can still publish.
+    `needs` is a ROS package that the node imports, and that not every install has.
     """
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -38,6 +39,9 @@ def run_node(name: str, node_class: str) -> int:
     status = 0
     try:
         require_ros()
+        if find_spec(needs) is None:
+            package = f"ros-$ROS_DISTRO-{needs.replace('_', '-')}"
+            raise InputError(f"{needs} is not installed: `apt install {package}`, and source ROS")
         _spin(resolve_name(node_class), signals)
     except (InputError, OSError) as error:
         print(f"{name}: {error}", file=sys.stderr, flush=True)
