@@ -15,9 +15,10 @@ from active_perception_ros.errors import InputError
 from active_perception_ros.kinematics.model import RobotModel
 from active_perception_ros.mapping.window import Window
 from active_perception_ros.robots import arm_ik
-from active_perception_ros.robots.arm_build import Build
+from active_perception_ros.robots.arm_blind import BlindSpace
+from active_perception_ros.robots.arm_build import Build, Posture
 from active_perception_ros.robots.arm_cells import Cells
-from active_perception_ros.robots.arm_space import ArmSpace, Posture, assumed_free, nearest_allowed
+from active_perception_ros.robots.arm_space import ArmSpace, nearest_allowed
 from active_perception_ros.robots.arm_sweep import SLACK
 from active_perception_ros.robots.interface import Motion, Robot, Stances, State
 from active_perception_ros.sensing.camera import Camera
@@ -42,6 +43,7 @@ class Arm(Robot):
             raise InputError("an arm needs its URDF: set robot.description to the file")
         self._model, self._build = model, Build(model, parameters)
         self._chain, self.joint_names = self._build.chain, self._build.names
+        self._blind = BlindSpace(self._build, camera, self.settings.start_clearance)
         self._region = np.array([parameters.region.min, parameters.region.max])
         self._likely = KDTree(self._features(self._chain.poses(self._build.postures)))
         self._last_cells: tuple[Cells, Array] | None = None
@@ -68,13 +70,12 @@ class Arm(Robot):
         build, box = self._build, self.parameters.workspace
         if self._last_cells is None or self._last_cells[0].window is not window:
             cells = Cells(window, self.extent(), build.voxels_per_cell)
-            free = assumed_free(
-                build, cells, self._now, self._first, self.start_clearance, self._region
-            )
+            free = self._blind.cells(cells, self._first, self._region)
+            free |= self._now.cells_within(cells, 0)
             self._last_cells = cells, cells.is_unseen & ~free
         cells, is_unseen = self._last_cells
         is_doubted = cells.in_boxes(doubted)
-        mount = build.mount @ np.linalg.inv(self._now.root)
+        mount = self._now.mount
         if mount @ np.r_[self._region.mean(axis=0), 1] > 0:
             is_doubted |= cells.under(mount, cells.side / 2)
         workspace = np.array([box.min or [-np.inf] * 3, box.max or [np.inf] * 3], float)
@@ -103,7 +104,7 @@ class Arm(Robot):
         return Motion(path if np.ptp(route, axis=0).any() else path[:0], goal, joints, way)
 
     def root_of(self, state: State) -> Array:
-        return self._build.root(state)
+        return self._build.posture(state).root
 
     def waypoints(self, box: Array, taken: Array, count: int, random: Generator) -> Stances:
         """Postures round its own and round its first, which are the likeliest to be clear."""
@@ -133,16 +134,15 @@ class Arm(Robot):
 
     @property
     def start_clearance(self) -> float:
-        given = self.settings.start_clearance
-        return self._build.blind_radius if given is None else given
+        return self._blind.radius
 
     @cached_property
     def _now(self) -> Posture:
-        return Posture.of(self._build, self.here)
+        return self._build.posture(self.here)
 
     @cached_property
     def _first(self) -> Posture:
-        return Posture.of(self._build, self.start)
+        return self._build.posture(self.start)
 
     @cached_property
     def _nearest(self) -> Array:

@@ -1,7 +1,7 @@
 """What is worked out once about an arm, from its URDF and the parameters."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,20 @@ from active_perception_ros.sensing.mount import optical_in_body
 
 _SAMPLES = 4000
 _WRIST_JOINTS = 3
+
+
+class Posture(NamedTuple):
+    """The arm in one state, in the map."""
+
+    positions: Array
+    root: Array
+    frames: Array  # (1, bodies, 4, 4)
+    mount: Array
+    capsules: Capsules
+
+    def cells_within(self, cells: arm_cells.Cells, distance: float) -> Array:
+        balls, _ = self.capsules.balls()
+        return cells.in_balls(balls.placed(self.frames)[0, :, 0], balls.radii + distance)
 
 
 class Build:
@@ -51,7 +65,7 @@ class Build:
         self.cell = self.voxels_per_cell * resolution
         self.margin = arm_cells.margin(resolution, self.voxels_per_cell)
         self.clearance = padding + self.margin  # from a link to the centre of an obstacle's cell
-        self.sleeve = self.clearance + SLACK + self.cell / 2  # round a link, for it to move at all
+        self.sleeve = self.clearance + SLACK + self.cell  # round a link, for it to move at all
         self.reach = float((spans + moving.radii).max()) + self.sleeve + 2 * self.cell
 
         postures = self.anywhere(_SAMPLES, np.random.default_rng(0))
@@ -59,17 +73,15 @@ class Build:
         self.pairs = pairs_to_check(capsules, frames, 2 * SLACK)
         self.lowest = self._lowest(capsules, frames[:64])
         self.wrist = max(len(self.names) - _WRIST_JOINTS, 0)  # its first joint
-        self.wrist_centre, swing = self._wrist_swing(moving, postures[:256])
-        self.blind_radius = swing + self.sleeve
         is_free = (capsules.gaps(self.pairs, frames) >= SLACK).all(axis=1)
         self.postures = postures[is_free] if is_free.sum() >= 16 else postures
 
-    def positions(self, state: State) -> Array:
-        return np.array([state.joints[name] for name in self.names], float)
-
-    def root(self, state: State) -> Array:
-        """The root link's pose in the map."""
-        return state.pose @ np.linalg.inv(self.chain.poses(self.positions(state)[None])[0])
+    def posture(self, state: State) -> Posture:
+        positions = np.array([state.joints[name] for name in self.names], float)
+        frames = self.chain.frames(positions[None])
+        root = state.pose @ np.linalg.inv(frames[0, -1] @ self.chain.lens)
+        mount = self.mount @ np.linalg.inv(root)
+        return Posture(positions, root, root @ frames, mount, self.body.capsules(state.joints))
 
     def anywhere(self, count: int, random: np.random.Generator) -> Array:
         """Random joint positions within the limits, and within one turn."""
@@ -90,16 +102,3 @@ class Build:
         )
         lowest = np.where(is_footed, heights.min(axis=0), np.inf).min(axis=1) - 3 * SLACK
         return np.where(is_footed.any(axis=1), lowest, -np.inf)
-
-    def _wrist_swing(self, balls: Capsules, postures: Array) -> tuple[Array, float]:
-        """The centre, on the body before the wrist, and the radius of all that the wrist sweeps."""
-        turns = np.where(np.arange(len(self.names)) < self.wrist, 0, postures)
-        centres = balls.placed(self.chain.frames(turns))[:, :, 0]
-        is_swung = np.ptp(centres, axis=0).max(axis=1) > SLACK
-        is_swung[-1] = True
-        middle = self.chain.anchors[max(len(self.names) - 2, 0)]
-        # On the wrist's first axis, which the turning leaves where it is.
-        axis, anchor = self.chain.axes[self.wrist], self.chain.anchors[self.wrist]
-        middle = anchor + axis * ((middle - anchor) @ axis)
-        radii = np.linalg.norm(centres - middle, axis=-1) + balls.radii
-        return middle, float(radii[:, is_swung].max())

@@ -66,9 +66,13 @@ class Cells:
         x, y, z = (np.float32(n * along) for n, along in zip(plane, self._centres, strict=False))
         return x + y < np.float32(height - plane[3]) - z
 
+    def centres(self, chosen: Array) -> Array:
+        indices = np.unravel_index(np.flatnonzero(chosen), chosen.shape)
+        return self.origin + np.column_stack(indices) * self.side
+
     def unseen_voxels(self, chosen: Array) -> Array:
         """The centre of an unseen voxel in each of the `chosen` cells, which are unseen."""
-        points = self.origin + np.argwhere(chosen) * self.side
+        points = self.centres(chosen)
         offsets = np.indices([self._voxels] * 3).reshape(3, -1).T - (self._voxels - 1) / 2
         offsets = offsets[np.argsort(abs(offsets).sum(axis=1))] * self.window.resolution
         found, left = points.copy(), np.arange(len(points))
