@@ -4,6 +4,7 @@ import time
 from collections import deque
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from std_msgs.msg import Header
@@ -11,6 +12,8 @@ from std_msgs.msg import Header
 from active_perception_ros.nodes.mission import Mission
 from active_perception_ros.nodes.qos import RELIABLE
 from active_perception_ros.sensing.drops import Drops
+from active_perception_ros.sensing.frame_queue import Frame
+from active_perception_ros.sensing.pose_history import SECOND
 
 if TYPE_CHECKING:
     from active_perception_ros.planning.planner import Planner
@@ -27,14 +30,16 @@ class Diagnostics:
         self.decision_seconds: float | None = None
         self._node = node
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", RELIABLE)
-        self._fused: deque[tuple[float, float]] = deque(maxlen=100)
+        # When each frame was fused, and how long that was after its receipt and after its stamp.
+        self._fused: deque[tuple[float, float, float]] = deque(maxlen=1000)
         self._recent_drops: dict[str, tuple[float, str]] = {}
         self._logged_drops: dict[str, float] = {}
         self._logged_problems: list[str] = []
 
-    def frame_fused(self, received: float, now: float) -> None:
+    def frame_fused(self, frame: Frame) -> None:
+        now, age = time.monotonic(), self._node.get_clock().now().nanoseconds - frame.stamp
         self.frames_fused += 1
-        self._fused.append((now, now - received))
+        self._fused.append((now, now - frame.received, age / SECOND))
 
     def publish(
         self, header: Header, mission: Mission, planner: "Planner | None", problems: list[str]
@@ -71,12 +76,13 @@ class Diagnostics:
     def _frame_status(self, problems: list[str]) -> DiagnosticStatus:
         now = time.monotonic()
         since = now - WINDOW_SECONDS
-        recent = [(when, latency) for when, latency in self._fused if when > since]
+        recent = [each for each in self._fused if each[0] > since]
         reasons = problems + [why for when, why in self._recent_drops.values() if when > since]
         values = {
             "frames_fused": self.frames_fused,
             "rate_hz": (len(recent) - 1) / (now - recent[0][0]) if len(recent) > 1 else 0.0,
-            "latency_s": max((latency for _, latency in recent), default=None),
+            **_spread("latency", [latency for _, latency, _ in recent]),
+            **_spread("age", [age for _, _, age in recent]),
             "dropped": self.drops.counts.total(),
             **{f"dropped_{cause}": count for cause, count in self.drops.counts.items()},
         }
@@ -99,3 +105,10 @@ class Diagnostics:
                 if value is not None
             ],
         )
+
+
+def _spread(name: str, seconds: list[float]) -> dict[str, float]:
+    """The worst, and three percentiles."""
+    keys = f"{name}_s", f"{name}_p50_s", f"{name}_p95_s", f"{name}_p99_s"
+    values = np.percentile(seconds, [100, 50, 95, 99]).tolist() if seconds else []
+    return dict(zip(keys, values, strict=False))

@@ -1,162 +1,209 @@
-"""The planner's subscriptions: depth, CameraInfo and poses in, paired frames out."""
+"""The planner's inputs together: cameras, poses and joints in, located frames out."""
 
-import math
 import time
+from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
-import numpy as np
-from geometry_msgs.msg import Pose, PoseStamped
+from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
-from rclpy.qos import qos_profile_sensor_data
-from sensor_msgs.msg import CameraInfo, Image
-from std_msgs.msg import Header
 
 from active_perception_ros.arrays import Array
 from active_perception_ros.errors import InputError
-from active_perception_ros.nodes.messages import matrix_of, nanoseconds
+from active_perception_ros.nodes.camera_input import CameraInput
+from active_perception_ros.nodes.description import Description
+from active_perception_ros.nodes.locator import Linkage, Locator, TfLocator, TopicLocator
 from active_perception_ros.nodes.mission import Mission
-from active_perception_ros.nodes.qos import MatchedSubscription
-from active_perception_ros.planning.parameters import Parameters, Region
-from active_perception_ros.sensing.drops import Drops
-from active_perception_ros.sensing.frame_queue import FrameQueue
-from active_perception_ros.sensing.image import decode_camera, decode_depth
+from active_perception_ros.nodes.pose_topic import PoseTopic
+from active_perception_ros.planning.parameters import Parameters
+from active_perception_ros.sensing.drops import Drops, Missing
+from active_perception_ros.sensing.frame_queue import Frame, Place, Shot
 from active_perception_ros.sensing.mount import optical_in_body
-from active_perception_ros.sensing.pose_history import SECOND
+from active_perception_ros.sensing.time_watch import TimeWatch
 
-MAX_CLOCK_OFFSET_SECONDS = 5.0
-MAX_KILOMETRES_FROM_REGION = 100
+if TYPE_CHECKING:
+    from active_perception_ros.nodes.tf_poses import TfPoses
+
+# So many poses wait for the joints at their stamps, to become the latest.
+_RECENT_POSES = 32
 
 
 class Inputs:
-    """`on_input` is called whenever `frames` may have a new frame to take."""
+    """`on_input` is called whenever there may be a new frame to `take`."""
 
     def __init__(
         self,
         node: Node,
         parameters: Parameters,
+        description: Description,
         mission: Mission,
         drops: Drops,
         on_input: Callable[[], None],
     ) -> None:
-        sensor = parameters.sensor
-        is_odometry = parameters.pose.source == "odometry"
-        self.frames = FrameQueue(drops, sensor.timeout, self._on_time_jump)
-        # The optical frame's latest pose.
+        # The first camera's latest pose, and the joints at that pose's stamp.
         self.pose: Array | None = None
         self.joints: dict[str, float] | None = None
-        # The optical frame in the body's; None if poses are the optical frame's own.
-        self.mount: Array | None = None
-        if is_odometry or sensor.mount_position or sensor.mount_rpy:
-            self.mount = optical_in_body(sensor.mount_position, sensor.mount_rpy)
-        self._node, self._parameters, self._mission = node, parameters, mission
-        self._drops, self._on_input = drops, on_input
+        self._node, self._parameters, self._description = node, parameters, description
+        self._mission, self._drops, self._on_input = mission, drops, on_input
         self._began = time.monotonic()
-        self._heard: dict[MatchedSubscription, float] = {}
-        self._clock_offset = 0.0
-        self._is_distorted = False
+        self._watch = TimeWatch(self._on_time_jump)
+        self._pose_stamp = -1
+        self._newer_stamps: deque[int] = deque(maxlen=_RECENT_POSES)
+        self._unfiltered: set[str] = set()
+        self._turn = 0
 
-        self._image = MatchedSubscription(node, Image, "depth/image", self._on_image, 5)
-        self._info = MatchedSubscription(node, CameraInfo, "depth/camera_info", self._on_info, 5)
-        self._poses = (
-            MatchedSubscription(node, Odometry, "odom", self._on_odometry, 100)
-            if is_odometry
-            else MatchedSubscription(node, PoseStamped, "pose", self._on_pose, 100)
-        )
-        # CameraInfo may be sent only once, perhaps before its publisher has been matched.
-        node.create_subscription(
-            CameraInfo, "depth/camera_info", self._on_info, qos_profile_sensor_data
-        )
+        self._tf = self._listen_to_tf() if parameters.pose.source == "tf" else None
+        self._sources: list[PoseTopic | TfPoses] = [self._tf] if self._tf else []
+        self._locators: list[Locator] = []
+        self._cameras: list[CameraInput] = []
+        for number in range(1, parameters.sensor.cameras + 1):
+            self._add_camera("depth" if number == 1 else f"depth_{number}")
+        description.listeners.append(self._on_news)
+
+    @property
+    def mount(self) -> Array | None:
+        """The optical frame in the body's; None if poses are the optical frame's own."""
+        return self._locators[0].mount
+
+    def take(self) -> Frame | None:
+        """The cameras take turns, so that a fast one cannot starve the others."""
+        for _ in self._cameras:
+            self._turn = (self._turn + 1) % len(self._cameras)
+            if frame := self._cameras[self._turn].frames.take():
+                return frame._replace(is_other=self._turn > 0)
+        return None
+
+    def flush(self, cause: str, reason: str) -> None:
+        for camera in self._cameras:
+            camera.flush(cause, reason)
 
     def tick(self, now: float) -> None:
-        for subscription in (self._image, self._info, self._poses):
-            subscription.rematch()
-        self.frames.expire(now)
+        for source in self._sources:
+            source.subscription.rematch()
+        for camera in self._cameras:
+            camera.tick(now)
+
+    def close(self) -> None:
+        for camera in self._cameras:
+            camera.close()
 
     def problems(self, now: float) -> list[str]:
         """What is wrong with the inputs at present, a sentence each."""
-        problems = []
-        for each in (self._image, self._info, self._poses):
-            silent = now - self._heard.get(each, self._began) > self._parameters.sensor.timeout
-            expected = each not in self._heard or (each is not self._info and self._mission.trouble)
-            if silent and expected:
-                why = "its publisher is silent" if each.has_publisher else "it has no publisher"
-                if each is self._image and each.has_publisher and each.is_best_effort:
-                    why += ", or its best-effort images are being lost (see docs/nodes.md)"
-                problems.append(f"nothing is coming on {each.topic}: {why}")
-        if self._node.get_clock().now().nanoseconds == 0 and self._image in self._heard:
-            problems.append("use_sim_time is set, but nothing is coming on /clock")
-        elif abs(self._clock_offset) > MAX_CLOCK_OFFSET_SECONDS:
-            problems.append(
-                f"images are stamped {self._clock_offset:+.3g} s from this node's clock; "
-                "is use_sim_time the same on both sides?"
-            )
-        if self._is_distorted:
-            problems.append(f"{self._info.topic} has distortion, so the images must be rectified")
-        return problems
 
-    def _on_image(self, image: Image) -> None:
-        now = self._heard[self._image] = time.monotonic()
-        stamp = nanoseconds(image.header.stamp)
-        offset = (stamp - self._node.get_clock().now().nanoseconds) / SECOND
-        # Held until it changes a lot, so that the warning's text is steady and is logged once.
-        if abs(offset - self._clock_offset) > abs(self._clock_offset) / 2:
-            self._clock_offset = offset
+        def is_overdue(heard: float | None, is_steady: bool = False) -> bool:
+            is_expected = heard is None or is_steady or bool(self._mission.trouble)
+            return is_expected and now - (heard or self._began) > self._parameters.sensor.timeout
+
+        problems = self._cameras[0].problems(is_overdue)
+        for camera in self._cameras[1:]:
+            problems += camera.problems(partial(is_overdue, is_steady=True))
+        for source in self._sources:
+            if is_overdue(source.heard):
+                could_use_tf = not (self._tf or source.heard) and self._node.count_publishers("/tf")
+                hint = " (to read TF instead, set pose.source to tf)" * bool(could_use_tf)
+                problems.append(source.subscription.why_silent() + hint)
+        problems += [locator.doubt for locator in self._locators if locator.doubt]
+        problems += [
+            f"the robot is not filtered out of images in {frame[:80]!r}, which is no link of the "
+            "URDF; set sensor.frame to the camera's link, or sensor.self_filter to false"
+            for frame in sorted(self._unfiltered)
+        ]
+        return list(dict.fromkeys(problems))
+
+    def _listen_to_tf(self) -> "TfPoses":
         try:
-            self.frames.add_image(stamp, decode_depth(image), now)
-        except InputError as error:
-            self._drops.add("bad_image", f"{self._image.topic}: {error}")
+            from active_perception_ros.nodes.tf_poses import TfPoses
+        except ModuleNotFoundError as error:
+            raise InputError(
+                f"pose.source is tf, but {error.name} is not installed; "
+                "run rosdep install, or use pose or odometry"
+            ) from None
+        return TfPoses(self._node, self._drops, self._watch, self._on_tf)
+
+    def _add_camera(self, name: str) -> None:
+        parameters, sensor, is_first = self._parameters, self._parameters.sensor, not self._cameras
+        linkage, mount = Linkage(self._description), None
+        if is_first:
+            group = "arm" if parameters.robot.type == "arm" else "head"
+            link = getattr(parameters, group).optical_frame
+            linkage = Linkage(self._description, link, f"{group}.optical_frame")
+            is_body_pose = sensor.axes == "body" and parameters.pose.source == "pose"
+            if sensor.mount_position or sensor.mount_rpy or is_body_pose:
+                mount = optical_in_body(sensor.mount_position, sensor.mount_rpy)
+        else:
+            sensor = replace(sensor, frame="")
+        locator: Locator
+        if self._tf:
+            locator = TfLocator(self._tf, linkage, mount, parameters)
+        else:
+            locator = TopicLocator(self._listen_to_poses(name), linkage, mount, sensor.axes)
+        self._locators.append(locator)
+        locate = partial(self._locate, locator)
+        self._cameras.append(
+            CameraInput(self._node, name, sensor, locate, self._drops, self._watch, self._on_input)
+        )
+
+    def _listen_to_poses(self, camera: str) -> PoseTopic:
+        listen = partial(
+            PoseTopic, self._node, parameters=self._parameters, drops=self._drops, watch=self._watch
+        )
+        if self._cameras:
+            poses = listen(PoseStamped, f"{camera}/pose", on_pose=lambda stamp: self._on_news())
+        elif self._parameters.pose.source == "odometry":
+            poses = listen(Odometry, "odom", on_pose=self._on_pose)
+        else:
+            poses = listen(PoseStamped, "pose", on_pose=self._on_pose)
+        self._sources.append(poses)
+        return poses
+
+    def _locate(self, locator: Locator, shot: Shot) -> Place:
+        place = locator.locate(shot)
+        if locator is self._locators[0] and shot.stamp > self._pose_stamp:
+            self._set_latest(shot.stamp, place)
+        if place.in_root is not None:
+            self._unfiltered.discard(shot.frame_id)
+        elif self._description.model and self._parameters.sensor.self_filter:
+            self._unfiltered.add(shot.frame_id)
+        return place
+
+    def _on_tf(self) -> None:
+        locator = self._locators[0]
+        assert self._tf and isinstance(locator, TfLocator)
+        stamp = locator.frame_id and self._tf.newest(self._parameters.map.frame, locator.frame_id)
+        if stamp and stamp > self._pose_stamp:
+            self._newer_stamps.append(stamp)
+        self._on_news()
+
+    def _on_pose(self, stamp: int) -> None:
+        if stamp >= self._pose_stamp:
+            self._newer_stamps.append(stamp)
+        self._on_news()
+
+    def _on_news(self) -> None:
+        for stamp in sorted(set(self._newer_stamps), reverse=True):
+            with suppress(Missing):
+                self._set_latest(stamp, self._locators[0].at(stamp))
+                break
+        for camera in self._cameras:
+            camera.frames.pair()
         self._on_input()
 
-    def _on_info(self, info: CameraInfo) -> None:
-        self._heard[self._info] = time.monotonic()
-        self._is_distorted = any(info.d)
-        try:
-            self.frames.set_camera(decode_camera(info))
-        except InputError as error:
-            self.frames.set_camera(None)
-            self._drops.add("bad_camera_info", f"{self._info.topic}: {error}")
-        self._on_input()
-
-    def _on_pose(self, message: PoseStamped) -> None:
-        self._add_pose(message.header, message.pose)
-
-    def _on_odometry(self, message: Odometry) -> None:
-        if "optical" in message.child_frame_id:  # REP 103's mark of a frame with z forward
-            self.mount = np.eye(4)
-        self._add_pose(message.header, message.pose.pose)
-
-    def _add_pose(self, header: Header, message: Pose) -> None:
-        now = self._heard[self._poses] = time.monotonic()
-        frame = self._parameters.map.frame
-        if header.frame_id.lstrip("/") not in (frame.lstrip("/"), ""):
-            self._drops.add(
-                "wrong_frame",
-                f"{self._poses.topic} is in the frame {header.frame_id[:80]!r}, "
-                f"but map.frame is {frame!r}; make them the same",
-            )
-            return
-        try:
-            pose = _require_near(matrix_of(message), self._parameters.region)
-        except InputError as error:
-            self._drops.add("bad_pose", f"{self._poses.topic}: {error}")
-            return
-        self.pose = pose if self.mount is None else pose @ self.mount
-        self.frames.add_pose(nanoseconds(header.stamp), self.pose)
-        self._mission.pose_heard(self.pose, now)
-        self._on_input()
+    def _set_latest(self, stamp: int, place: Place) -> None:
+        self._pose_stamp, self.pose, self.joints = stamp, place.pose, place.joints
+        newer = [each for each in self._newer_stamps if each > stamp]
+        self._newer_stamps = deque(newer, _RECENT_POSES)
+        self._mission.pose_heard(place.pose, time.monotonic())
 
     def _on_time_jump(self, seconds: float) -> None:
+        self.flush("time_jump", "time jumped back while the image was waiting")
+        for source in self._sources:
+            source.clear()
+        self._pose_stamp = -1
+        self._newer_stamps.clear()
         reason = f"time jumped back by {seconds:.1f} s"
         self._node.get_logger().warning(f"{reason}; the map is kept")
         self._mission.fault(reason)
-
-
-def _require_near(pose: Array, region: Region) -> Array:
-    """A wild pose must neither anchor the map nor be planned from."""
-    kilometres = math.dist(pose[:3, 3], pose[:3, 3].clip(region.min, region.max)) / 1000
-    if kilometres > MAX_KILOMETRES_FROM_REGION:
-        raise InputError(
-            f"the pose is {kilometres:.4g} km from the region: is it in another frame?"
-        )
-    return pose

@@ -12,6 +12,7 @@ from active_perception_ros.sensing.frame_queue import Frame
 if TYPE_CHECKING:
     from active_perception_ros.kinematics.model import RobotModel
     from active_perception_ros.planning.planner import Planner
+    from active_perception_ros.sensing.self_filter import SelfFilter
 
 
 class Mapper:
@@ -24,6 +25,7 @@ class Mapper:
         self._saved_revision = 0
         # Until the first frame brings the real one. A bad file is then named with no camera on.
         self._camera = Camera.from_fov(16, 16, 60)
+        self._filter: SelfFilter | None = None
 
     @property
     def should_save(self) -> bool:
@@ -38,15 +40,25 @@ class Mapper:
         planner = Planner(self._parameters, self._camera, model=model)
         # Loads the fusion kernels, and no others.
         VoxelMap(1.0).integrate(np.ones((16, 16), np.float32), self._camera, np.eye(4))
+        if model and self._parameters.sensor.self_filter:
+            self._filter_of(model).apply(np.ones((16, 16), np.uint16), self._camera, np.eye(4), {})
         self.planner = planner
 
-    def fuse(self, frame: Frame) -> str:
+    def fuse(self, frame: Frame, model: "RobotModel | None" = None) -> str:
         """Why the frame was refused; empty if it was fused."""
         assert self.planner
+        depth, sensor = frame.depth, self._parameters.sensor
         try:
+            if model and sensor.self_filter and frame.in_root is not None:
+                depth = self._filter_of(model).apply(
+                    depth, sensor.applied_to(frame.camera), frame.in_root, frame.joints or {}
+                )
+            if frame.is_other:
+                self.planner.observe_other(depth, frame.camera, frame.pose)
+                return ""
             if frame.camera != self._camera:
                 self.planner.camera = self._camera = frame.camera
-            self.planner.observe(frame.depth, frame.pose)
+            self.planner.observe(depth, frame.pose, frame.joints)
         except InputError as error:
             return str(error)
         return ""
@@ -57,6 +69,14 @@ class Mapper:
         revision = self.planner.map.revision
         self.planner.map.save(file)
         self._saved_revision, self._may_overwrite = revision, True
+
+    def _filter_of(self, model: "RobotModel") -> "SelfFilter":
+        from active_perception_ros.sensing.self_filter import SelfFilter
+
+        if not self._filter:
+            sensor = self._parameters.sensor
+            self._filter = SelfFilter(model, sensor.padding, sensor.link_padding)
+        return self._filter
 
 
 def load_planning_kernels() -> None:

@@ -64,7 +64,12 @@ class PlannerNode(SchemaNode[Parameters]):
         self._coverage = self.create_publisher(Float32, "~/coverage", LATCHED)
         self._services_offered = Services(self)
         self.inputs = Inputs(
-            self, self.parameters, self.mission, self.diagnostics.drops, self._fuse_next
+            self,
+            self.parameters,
+            self.description,
+            self.mission,
+            self.diagnostics.drops,
+            self._fuse_next,
         )
         # Seconds spent running, by the ROS clock, for `stop.max_time`.
         self.elapsed = 0.0
@@ -85,7 +90,7 @@ class PlannerNode(SchemaNode[Parameters]):
         """Jobs that are under way finish on the old map, and their results are ignored."""
         self._replace_mapper(Mapper(self.parameters, is_reset=True))
         self.elapsed = 0.0
-        self.inputs.frames.flush("reset", "the frame came before ~/reset")
+        self.inputs.flush("reset", "the frame came before ~/reset")
         self.mission.reset()
         self.publish_coverage()
 
@@ -93,6 +98,7 @@ class PlannerNode(SchemaNode[Parameters]):
         if self.mission.is_running:
             self.mission.pause("the node is shutting down")
             self.goals.flush()
+        self.inputs.close()
         for worker in (self.fusion, self.planning, self.output):
             worker.close()
         if self.parameters.map.file and self.mapper.should_save:
@@ -172,19 +178,22 @@ class PlannerNode(SchemaNode[Parameters]):
             self.planning.submit(load_planning_kernels)
 
     def _fuse_next(self) -> None:
-        if self.mapper.planner and not self.fusion.is_busy and (frame := self.inputs.frames.take()):
-            job = partial(self.mapper.fuse, frame)
+        if self.mapper.planner and not self.fusion.is_busy and (frame := self.inputs.take()):
+            job = partial(self.mapper.fuse, frame, self.description.model)
             self.fusion.submit(job, partial(self._on_fused, self.mapper, frame))
 
     def _on_fused(self, mapper: Mapper, frame: Frame, done: Future[str]) -> None:
         if refusal := done.result():
             self.diagnostics.drops.add("refused", refusal)
+        elif frame.is_other:
+            self.diagnostics.frame_fused(frame)
+            self._check_path()
         elif mapper is self.mapper and mapper.planner:
             now, goal = time.monotonic(), self.mission.goal
             if not self.mission.has_frame:
                 self._log_set_up(mapper.planner)
                 self._warm_up()
-            self.diagnostics.frame_fused(frame.received, now)
+            self.diagnostics.frame_fused(frame)
             self.mission.frame_fused(now, goal is not None and mapper.planner.pending is None)
             self._check_path()
         self._fuse_next()

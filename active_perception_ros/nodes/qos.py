@@ -1,6 +1,6 @@
 """Quality of service: the profiles that we publish with, and subscribing to whatever is offered."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rclpy.node import Node
@@ -15,16 +15,28 @@ class MatchedSubscription:
 
     No fixed choice works: a reliable subscriber hears nothing from a best-effort publisher, a
     best-effort one loses most large images, and a volatile one misses a latched message.
+
+    Of `alternatives`, which are kinds and topics too, it takes the first that has a publisher
+    while `kind` on `topic` has none.
     """
 
     def __init__(
-        self, node: Node, kind: type, topic: str, callback: Callable[[Any], None], depth: int
+        self,
+        node: Node,
+        kind: type,
+        topic: str,
+        callback: Callable[[Any], None],
+        depth: int,
+        alternatives: Sequence[tuple[type, str]] = (),
     ) -> None:
-        self._node, self._kind, self._name, self._callback = node, kind, topic, callback
-        self._qos = QoSProfile(depth=depth)
+        self._node, self._callback = node, callback
+        self._choices = [(kind, topic), *alternatives]
+        self._choice, self._qos = self._choices[0], QoSProfile(depth=depth)
         self._subscription = node.create_subscription(kind, topic, callback, self._qos)
         self.topic: str = self._subscription.topic_name
         self.has_publisher = False
+        # The type that is published there, if it is none of those that would do.
+        self.wrong_type = ""
 
     @property
     def is_best_effort(self) -> bool:
@@ -32,16 +44,36 @@ class MatchedSubscription:
 
     def rematch(self) -> None:
         """Call this often: it looks at who is publishing now."""
-        offers = [each.qos_profile for each in self._node.get_publishers_info_by_topic(self._name)]
+        choice, offers = self._find_publishers()
         self.has_publisher = bool(offers)
+        if not offers:
+            return
         qos = QoSProfile(depth=self._qos.depth)
         if any(offer.reliability == ReliabilityPolicy.BEST_EFFORT for offer in offers):
             qos.reliability = ReliabilityPolicy.BEST_EFFORT
         if all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers):
             qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
-        if offers and qos != self._qos:
+        if (choice, qos) != (self._choice, self._qos):
             self._node.destroy_subscription(self._subscription)
-            self._qos = qos
-            self._subscription = self._node.create_subscription(
-                self._kind, self._name, self._callback, qos
-            )
+            self._choice, self._qos = choice, qos
+            self._subscription = self._node.create_subscription(*choice, self._callback, qos)
+            self.topic = self._subscription.topic_name
+
+    def _find_publishers(self) -> tuple[tuple[type, str], list[QoSProfile]]:
+        self.wrong_type = ""
+        for kind, topic in self._choices:
+            publishers = self._node.get_publishers_info_by_topic(topic)
+            ours = [each for each in publishers if each.topic_type.endswith(f"/{kind.__name__}")]
+            if ours:
+                self.wrong_type = ""
+                return (kind, topic), [each.qos_profile for each in ours]
+            if publishers:
+                self.wrong_type = publishers[0].topic_type
+        return self._choice, []
+
+    def why_silent(self) -> str:
+        if self.wrong_type:
+            why = f"it carries {self.wrong_type}, which is the wrong type"
+        else:
+            why = "its publisher is silent" if self.has_publisher else "it has no publisher"
+        return f"nothing is coming on {self.topic}: {why}"

@@ -20,13 +20,14 @@ class MapParameters:
     frame: str = setting("map", "The fixed frame of the map, the poses and the goals.")
     resolution: float | None = setting(
         None,
-        f"The side of a voxel. Unset, the region's longest side over {DEFAULT_VOXELS_A_SIDE}.",
+        f"The side of a voxel. Unset, `map.file`'s, or the region's longest side over {DEFAULT_VOXELS_A_SIDE}.",
         unit="m",
         above=0,
     )
     file: str = setting(
         "",
-        "Where `~/save_map` and exiting save the map. If it exists, the run goes on from it.",
+        "Where `~/save_map` and exiting save the map. If it exists, the run goes on from it. "
+        "An OctoMap `.bt` is read, and saved back, as free and occupied voxels alone.",
         is_path=True,
         live=True,
     )
@@ -93,6 +94,23 @@ class SensorParameters:
         at_least=-6.284,
         at_most=6.284,
     )
+    frame: str = setting("", "The camera's frame, in TF or the URDF. Unset, the image's own.")
+    axes: str = setting(
+        "auto",
+        "Whether that frame, or `pose`, is `optical` (z forward) or a `body` (x forward).",
+        choices=("auto", "optical", "body"),
+    )
+    rectified: bool | None = setting(
+        None, "Whether the images are free of distortion. Unset, if their topic's name has `rect`."
+    )
+    cameras: int = setting(
+        1, "Further cameras are read from `depth_2/`, `depth_3/` and so on.", at_least=1, at_most=16
+    )
+    self_filter: bool = setting(True, "Take the URDF's collision shapes out of the images.")
+    padding: float = setting(
+        0.02, "Readings this near a link are the robot's own.", unit="m", at_least=0
+    )
+    link_padding: str = setting("", "Other paddings for some links: `wrist=0.05, hand=0.1`.")
 
     def __post_init__(self) -> None:
         if self.min_range and self.max_range and self.min_range >= self.max_range:
@@ -111,8 +129,8 @@ class SensorParameters:
 class PoseParameters:
     source: str = setting(
         "pose",
-        "Where poses come from: PoseStamped on `pose`, or Odometry on `odom`.",
-        choices=("pose", "odometry"),
+        "Where poses come from: PoseStamped on `pose`, Odometry on `odom`, or TF.",
+        choices=("pose", "odometry", "tf"),
     )
 
 
@@ -250,7 +268,7 @@ class StopParameters:
     patience: int | None = setting(
         None,
         "Decisions that must fall below `stop.min_gain`; 0 or 1 stops at the first. "
-        "Unset, 10, or 1 if `stop.min_gain` is set.",
+        "Unset, 10 (16 for a base), or 1 if `stop.min_gain` is set.",
         at_least=0,
     )
     max_views: int = setting(0, "The budget of views after the start; 0 is off.", at_least=0)

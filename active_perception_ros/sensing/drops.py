@@ -14,3 +14,11 @@ class Drops:
     def add(self, cause: str, reason: str) -> None:
         self.counts[cause] += 1
         self._on_drop(cause, reason)
+
+
+class Missing(Exception):
+    """What an image still lacks. If it waits too long, it is dropped with this cause and reason."""
+
+    def __init__(self, cause: str, reason: str) -> None:
+        super().__init__(reason)
+        self.cause, self.reason = cause, reason

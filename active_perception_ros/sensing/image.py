@@ -1,7 +1,4 @@
-"""Depth images and cameras from the fields of sensor_msgs' Image and CameraInfo.
-
-The messages are only read, so anything with the same attributes will do.
-"""
+"""Depth from the fields of a sensor_msgs Image."""
 
 from typing import Any
 
@@ -9,7 +6,6 @@ import numpy as np
 
 from active_perception_ros.arrays import Array
 from active_perception_ros.errors import InputError
-from active_perception_ros.sensing.camera import Camera
 
 _PIXEL_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 
@@ -19,7 +15,7 @@ def decode_depth(image: Any) -> Array:
     if image.encoding not in _PIXEL_TYPES:
         raise InputError(
             f"the image's encoding is {image.encoding[:40]!r}, which is not depth; "
-            f"remap depth/image to a topic of {' or '.join(_PIXEL_TYPES)}"
+            f"use a topic of {' or '.join(_PIXEL_TYPES)}"
         )
     pixel = np.dtype(_PIXEL_TYPES[image.encoding]).newbyteorder(">" if image.is_bigendian else "<")
     row_bytes = image.width * pixel.itemsize
@@ -37,24 +33,3 @@ def decode_depth(image: Any) -> Array:
         (image.height, image.width), pixel, image.data, strides=(image.step, pixel.itemsize)
     )
     return np.ascontiguousarray(depth, pixel.newbyteorder("="))
-
-
-def decode_camera(info: Any) -> Camera:
-    """The camera of the images that come with `info`, after its cropping and binning.
-
-    Where the lens has distortion, the images are taken to be rectified, so P describes them.
-    """
-    if not (info.k[0] and info.k[4]):
-        raise InputError("the camera is uncalibrated: K in its CameraInfo is zero; calibrate it")
-    matrix = info.p if any(info.d) and info.p[0] else info.k
-    (fx, _, cx), (_, fy, cy) = np.reshape(matrix, (3, -1))[:2, :3]
-    across, down = info.binning_x or 1, info.binning_y or 1
-    return Camera(
-        width=(info.roi.width or info.width) // across,
-        height=(info.roi.height or info.height) // down,
-        fx=fx / across,
-        fy=fy / down,
-        # Binning scales about the image's corner, which is half a pixel before the first centre.
-        cx=(cx - info.roi.x_offset + 0.5) / across - 0.5,
-        cy=(cy - info.roi.y_offset + 0.5) / down - 0.5,
-    )

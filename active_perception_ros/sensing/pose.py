@@ -6,8 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from active_perception_ros.arrays import Array, finite_array
 from active_perception_ros.errors import InputError
-
-OPTICAL_IN_BODY = np.array([[0.0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
+from active_perception_ros.kinematics.model import OPTICAL_IN_BODY as OPTICAL_IN_BODY
 
 # Wide enough for a matrix that was typed with three decimals.
 _RIGID_TOLERANCE = 3e-3

@@ -47,6 +47,22 @@ class PoseHistory:
             return None
         return interpolate_pose(before, after, (stamp - start) / (end - start))
 
+    def why_none_at(self, stamp: int) -> str:
+        if self.span is None:
+            return "no usable pose has come"
+        oldest, newest = self.span
+        if oldest < stamp < newest:
+            return "the poses on either side of the image's stamp are too far apart in time"
+        return clocks_apart(stamp, newest)
+
     def clear(self) -> None:
         self._stamps.clear()
         self._poses.clear()
+
+
+def clocks_apart(stamp: int, newest: int) -> str:
+    side = "after" if stamp > newest else "before"
+    return (
+        f"the image is stamped {abs(stamp - newest) / SECOND:.2f} s {side} the newest pose; "
+        "do both come from one clock, with the same use_sim_time?"
+    )

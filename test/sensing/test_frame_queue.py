@@ -4,9 +4,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from active_perception_ros.sensing.camera import Camera
-from active_perception_ros.sensing.drops import Drops
-from active_perception_ros.sensing.frame_queue import MAX_READY, MAX_WAITING, FrameQueue
+from active_perception_ros.sensing.drops import Drops, Missing
+from active_perception_ros.sensing.forms import Picture
+from active_perception_ros.sensing.frame_queue import (
+    MAX_READY,
+    MAX_WAITING,
+    FrameQueue,
+    Place,
+    Shot,
+)
+from active_perception_ros.sensing.lens import Lens
 from active_perception_ros.sensing.pose import pose_from
+from active_perception_ros.sensing.pose_history import PoseHistory
+from active_perception_ros.sensing.time_watch import TimeWatch
 
 CAMERA = Camera.from_fov(4, 3, 60)
 
@@ -17,14 +27,32 @@ class Bench:
     def __init__(self, camera=CAMERA):
         self.reasons, self.jumps = {}, []
         self.drops = Drops(self.reasons.__setitem__)
-        self.queue = FrameQueue(self.drops, 2.0, self.jumps.append)
-        self.queue.set_camera(camera)
+        self.poses, self.watch = PoseHistory(2.0), TimeWatch(self.jump)
+        self.queue = FrameQueue(self.drops, self.locate)
+        self.camera(camera)
+
+    def locate(self, shot):
+        if (pose := self.poses.at(shot.stamp)) is None:
+            raise Missing("no_pose", self.poses.why_none_at(shot.stamp))
+        return Place(pose)
+
+    def jump(self, seconds):
+        self.jumps.append(seconds)
+        self.queue.flush("time_jump", "")
+        self.poses.clear()
+
+    def camera(self, camera):
+        self.queue.lens = camera and Lens.of(camera)
+        self.queue.pair()
 
     def pose(self, seconds):
-        self.queue.add_pose(round(seconds * 1e9), pose_from((seconds, 0, 0), (0, 0, 0, 1)))
+        self.watch.see("pose", round(seconds * 1e9))
+        self.poses.add(round(seconds * 1e9), pose_from((seconds, 0, 0), (0, 0, 0, 1)))
+        self.queue.pair()
 
     def image(self, seconds, shape=(3, 4)):
-        self.queue.add_image(round(seconds * 1e9), np.full(shape, seconds), now=0.0)
+        self.watch.see("image", round(seconds * 1e9))
+        self.queue.add(Shot(Picture(np.full(shape, seconds)), "", round(seconds * 1e9), 0.0))
 
     def taken(self):
         frames = list(iter(self.queue.take, None))
@@ -46,9 +74,9 @@ def test_a_frame_waits_for_a_pose_after_its_stamp():
 def test_a_frame_waits_for_its_camera_and_keeps_it_through_a_change_of_size():
     bench = Bench(camera=None)
     bench.image(1.0)
-    bench.queue.set_camera(CAMERA)
+    bench.camera(CAMERA)
     bench.image(1.1, shape=(6, 8))
-    bench.queue.set_camera(Camera.from_fov(8, 6, 60))
+    bench.camera(Camera.from_fov(8, 6, 60))
     bench.pose(1.0)
     bench.pose(1.1)
     assert bench.taken() == [1.0, 1.1]
