@@ -74,7 +74,11 @@ class Deliberation:
     def _finish(self, least: float) -> Decision:
         """No view is worth taking, but patience may allow a poor one."""
         patient = partial(
-            stopping.has_patience, self._rig.parameters.stop, self._survey, self._progress
+            stopping.has_patience,
+            self._rig.parameters.stop,
+            self._rig.robot,
+            self._survey,
+            self._progress,
         )
         plausible, in_reach = (
             self._areas * self._is_plausible,

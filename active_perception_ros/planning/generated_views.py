@@ -17,6 +17,7 @@ from active_perception_ros.planning.parameters import Parameters
 from active_perception_ros.planning.progress import Progress, are_near
 from active_perception_ros.planning.surroundings import Surroundings
 from active_perception_ros.planning.survey import Survey
+from active_perception_ros.robots.interface import Robot
 from active_perception_ros.sensing.camera import Camera
 
 _ALL_ROUND, _FACING, _NEARBY, _ON_THE_SPOT = 64, 96, 16, 4
@@ -27,11 +28,12 @@ _REFINING_STEPS = (0.25, 0.12, 0.05)  # as shares of the stand-off
 class GeneratedViews:
     may_wander = True
 
-    def __init__(self, parameters: Parameters, camera: Camera, robot_radius: float) -> None:
-        self._parameters, self._camera, self._robot_radius = parameters, camera, robot_radius
+    def __init__(self, parameters: Parameters, camera: Camera, robot: Robot) -> None:
+        self._parameters, self._camera, self._robot = parameters, camera, robot
         region = np.array([parameters.region.min, parameters.region.max])
         stand_off = self._stand_off(max(parameters.region.size) / 2)
-        self.extent = np.array([region[0] - stand_off, region[1] + stand_off])
+        farthest = min(stand_off * robot.backs_off, max(stand_off, camera.max_range))
+        self.extent = np.array([region[0] - farthest, region[1] + farthest])
         self.bar_radius = max(parameters.position_tolerance, stand_off / 4)
 
     def propose(
@@ -47,10 +49,11 @@ class GeneratedViews:
         stand_off = self._stand_off((high - low).max() / 2)
         faced = random.integers(len(targets.points), size=_FACING)
         outwards = _unit(targets.normals[faced] + random.normal(0, 0.4, (_FACING, 3)))
+        all_round = stand_off * np.geomspace(1, self._robot.backs_off, _ALL_ROUND)[:, None]
         seeds = [
             np.tile(around.here, (_ON_THE_SPOT, 1)),
             around.here + random.normal(0, stand_off / 2, (_NEARBY, 3)),
-            (low + high) / 2 + stand_off * _unit(random.normal(size=(_ALL_ROUND, 3))),
+            (low + high) / 2 + all_round * _unit(random.normal(size=(_ALL_ROUND, 3))),
             targets.points[faced]
             + outwards * stand_off * (1 - 0.8 * random.random((_FACING, 1)) ** 2),
         ]
@@ -83,7 +86,7 @@ class GeneratedViews:
         sharp = 0.5 * min(camera.fx, camera.fy) * parameters.resolution
         fits = radius / math.sin(min(camera.half_fov))
         nearest = radius + 1.3 * max(
-            camera.min_range, self._robot_radius + 4 * parameters.resolution
+            camera.min_range, self._robot.radius + 4 * parameters.resolution
         )
         return min(max(min(fits, radius + sharp), nearest), radius + 0.8 * camera.max_range)
 

@@ -76,8 +76,11 @@ def _hopeful_routes(goals: Array, reach: Reach, around: Surroundings) -> list[Ar
     hoped = around.hoped_on_the_way
     gone = np.linalg.norm(roadmap.nodes[np.isfinite(roadmap.lengths)] - here, axis=1).max()
     if len(ways_out) and gone < np.linalg.norm(ways_out[0] - here) / 4:
-        # It has yet to leave, which it can do only by one of these.
-        return [np.array([here, way_out]) for way_out in ways_out[hoped.are_clear(here, ways_out)]]
+        # It has yet to leave, which it can do only by one of these. The best seen comes first.
+        routes = [np.array([here, way]) for way in ways_out[hoped.are_clear(here, ways_out)]]
+        return sorted(
+            routes, key=lambda ends: len(around.known.obstacles(ends[0], ends[1], _MOST_OBSTACLES))
+        )
     hopeful = Roadmap(around.known, here, roadmap.nodes[:0], roadmap.nodes[1:], hoped)
     return [hopeful.route(goal + 1) for goal in goals if np.isfinite(hopeful.lengths[goal + 1])]
 

@@ -48,8 +48,10 @@ class Planner:
 
         `model` is the robot's URDF, in place of the file `robot.description`.
         """
-        self.parameters = parameters
         self.map = voxels or _open_map(parameters)
+        if self.map.resolution != parameters.resolution:
+            parameters = parameters.updated({"map.resolution": self.map.resolution})
+        self.parameters = parameters
         self.model = model or _open_description(parameters)
         self.decision: Decision | None = None
         self._fixed_poses = read_views(parameters.views.file) if parameters.views.file else None
@@ -128,6 +130,8 @@ class Planner:
                 robot, stance.nodes.repeat(2, axis=0), stance, view.gain, view.target
             )
             progress = replace(progress, here=robot.here).abandoned(view, self._set_off.pose)
+            # The view counts as tried, or a robot that cannot get nearer is sent to it for ever.
+            progress = progress.with_frame(view.pose, self.parameters)
             self._progress = replace(progress, pending=replace(decision, outcome=glance))
             self._set_off = robot.here
         return glance
@@ -249,7 +253,7 @@ def _open_map(parameters: Parameters) -> VoxelMap:
     if not (settings.file and Path(settings.file).exists()):
         return VoxelMap(parameters.resolution, settings.hit_probability, settings.miss_probability)
     voxels = VoxelMap.load(settings.file)
-    if not math.isclose(voxels.resolution, parameters.resolution):
+    if settings.resolution and not math.isclose(voxels.resolution, settings.resolution):
         raise InputError(
             f"{settings.file} has a resolution of {voxels.resolution:g} m, "
             f"not {parameters.resolution:g}: set map.resolution to match, or name another map.file"

@@ -35,7 +35,7 @@ class Rig:
         self.robot: Robot = ROBOTS.load(parameters.robot.type)(parameters, self.camera, model)
         self.strategy: Strategy = STRATEGIES.load(parameters.planner.strategy)(parameters)
         self.views = (
-            GeneratedViews(parameters, self.camera, self.robot.radius)
+            GeneratedViews(parameters, self.camera, self.robot)
             if fixed_poses is None
             else FixedViews(parameters, fixed_poses)
         )

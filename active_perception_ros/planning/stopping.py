@@ -7,12 +7,13 @@ from active_perception_ros.planning.parameters import StopParameters
 from active_perception_ros.planning.progress import Progress
 from active_perception_ros.planning.survey import Survey
 from active_perception_ros.planning.view import Stop
+from active_perception_ros.robots.interface import Robot
 
 # Unless `stop.min_gain` is set, a view is worth taking for this share of the `yardstick`.
 WORTHWHILE_SHARE = 0.012
 # Some poorer views follow, down to this share: cracks and hollows show only from new directions.
 NEGLIGIBLE_SHARE = 0.00025
-DEFAULT_PATIENCE = 10
+_VIEWPOINTS_OF_A_SCAN = 5
 
 
 def yardstick(survey: Survey, progress: Progress) -> float:
@@ -27,13 +28,15 @@ def least_worthwhile(rules: StopParameters, survey: Survey, progress: Progress) 
     return max(WORTHWHILE_SHARE * yardstick(survey, progress), survey.solidity.face_area)
 
 
-def has_patience(rules: StopParameters, survey: Survey, progress: Progress, area: float) -> bool:
+def has_patience(
+    rules: StopParameters, robot: Robot, survey: Survey, progress: Progress, area: float
+) -> bool:
     """Whether to take one more view, whose `area` falls short of `least_worthwhile`."""
     if area <= NEGLIGIBLE_SHARE * yardstick(survey, progress):
         return False
     # A map that came finished, from a file or a long recording, has had its share of views.
-    came_finished = not progress.richest and survey.viewpoints >= DEFAULT_PATIENCE / 2
-    default = DEFAULT_PATIENCE if rules.min_gain is None and not came_finished else 1
+    came_finished = not progress.richest and survey.viewpoints >= _VIEWPOINTS_OF_A_SCAN
+    default = robot.patience if rules.min_gain is None and not came_finished else 1
     return progress.poor_views + 1 < (default if rules.patience is None else rules.patience)
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy import uint8
-from scipy.ndimage import grey_closing
+from scipy.ndimage import grey_closing, grey_dilation, grey_erosion
 
 from active_perception_ros.arrays import Array
 from active_perception_ros.jit import kernel
@@ -97,8 +97,9 @@ class FloorSpace:
             holds,
         )
         # Far off, pixels land on the floor more than a voxel apart.
-        has_floor = grey_closing(holds & _FLOOR, 3) > 0
-        is_unsafe = (holds & _OBSTACLE > 0) | (holds & (_DROP | _FLOOR) == _DROP)
+        # A floor's last voxel may be mostly air, so a voxel is taken off its edge.
+        has_floor = grey_erosion(grey_closing(holds & _FLOOR, 3), 3) > 0
+        is_unsafe = (holds & _OBSTACLE > 0) | grey_dilation(holds & (_DROP | _FLOOR) == _DROP, 3)
         is_unseen = (holds & _UNSEEN > 0) | (needs_floor & ~has_floor)
         return np.where(
             is_unsafe, uint8(MOST_OCCUPIED), np.where(is_unseen, uint8(UNKNOWN), uint8(MOST_FREE))

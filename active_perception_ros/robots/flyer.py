@@ -55,7 +55,9 @@ class Flyer(Robot):
 
     def ways_out(self) -> Stances:
         """Just past where its camera can see all of its height."""
-        return _standing(level_ring(self.here.pose, self._reach * (1.5 + 1 / self._slope)))
+        return _standing(
+            level_ring(self.here.pose, self.start.pose, self._reach * (1.5 + 1 / self._slope))
+        )
 
     @property
     def start_clearance(self) -> float:

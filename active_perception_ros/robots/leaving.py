@@ -23,11 +23,14 @@ def sight_slopes(camera: Camera, pose: Array) -> tuple[float, float]:
     return max(down, _LEAST_SLOPE), max(up, _LEAST_SLOPE)
 
 
-def level_ring(pose: Array, distance: float) -> Array:
-    """Points round the camera on its level, from straight ahead on; then again twice as far."""
-    yaw, _ = yaw_and_pitch(pose[:3, 2])
+def level_ring(here: Array, start: Array, distance: float) -> Array:
+    """Points on the level round a camera's pose, then again twice as far.
+
+    They begin where the camera first looked, so that they stay put while it looks round.
+    """
+    yaw, _ = yaw_and_pitch(start[:3, 2])
     headings = upright_pose(0, yaw + np.arange(_WAYS_OUT) * math.tau / _WAYS_OUT, 0)[:, :3, 2]
-    return pose[:3, 3] + distance * np.vstack([headings, 2 * headings])
+    return here[:3, 3] + distance * np.vstack([headings, 2 * headings])
 
 
 def likely_places(box: Array, taken: Array, count: int, random: Generator) -> Array:

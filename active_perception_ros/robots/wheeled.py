@@ -31,6 +31,9 @@ _ABOVE_CAMERA = 0.05
 class Base(Robot):
     """A cylinder of `robot.radius`. Its nodes are x and y; the rest is yaw, then pan and tilt."""
 
+    backs_off = 2.5  # a camera that cannot duck sees under things only from afar
+    patience = 16  # and at grazing angles, a little at a time
+
     def __init__(self, parameters: Any, camera: Camera, model: RobotModel | None) -> None:
         super().__init__(parameters, camera, model)
         head = parameters.head
@@ -103,7 +106,9 @@ class Base(Robot):
         return self._standing(likely_places(box, taken, count, random))
 
     def ways_out(self) -> Stances:
-        ring = level_ring(self.here.pose, self.start_clearance + 1.5 * self.settings.radius)
+        ring = level_ring(
+            self.here.pose, self.start.pose, self.start_clearance + 1.5 * self.settings.radius
+        )
         return self._standing(ring)
 
     def extent(self) -> Array:
