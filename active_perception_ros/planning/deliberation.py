@@ -127,7 +127,7 @@ class Deliberation:
     def _look_round(self, is_wanted: Array) -> Decision | None:
         """A view that shows a way to one of the best wanted ones, if there is such a view."""
         rig, progress, settings = self._rig, self._progress, self._rig.parameters.robot
-        has_unseen_ways = settings.unknown_space == "avoid" or self._around.is_in_region
+        has_unseen_ways = self._around.known is not self._around.hoped_on_the_way
         if not has_unseen_ways or progress.looks_round >= _MOST_LOOKS_ROUND:
             return None
         goals = np.flatnonzero(is_wanted & self._reach.needs_a_way)

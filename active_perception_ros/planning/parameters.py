@@ -20,7 +20,8 @@ class MapParameters:
     frame: str = setting("map", "The fixed frame of the map, the poses and the goals.")
     resolution: float | None = setting(
         None,
-        f"The side of a voxel. Unset, `map.file`'s, or the region's longest side over {DEFAULT_VOXELS_A_SIDE}.",
+        "The side of a voxel. Unset, `map.file`'s, "
+        f"or the region's longest side over {DEFAULT_VOXELS_A_SIDE}.",
         unit="m",
         above=0,
     )

@@ -43,18 +43,15 @@ class Surroundings:
     @cached_property
     def hoped_on_the_way(self) -> Space:
         """A robot that stands in the region must hope that unseen space is free there too."""
-        return self._doubting(self.region[[0, 0]]) if self.is_in_region else self.hoped
-
-    @property
-    def is_in_region(self) -> bool:
         gap = np.linalg.norm(self.here - self.here.clip(*self.region))
-        return bool(gap <= self.robot.radius)
+        return self._doubting(self.region[[0, 0]]) if gap <= self.robot.radius else self.hoped
 
     @cached_property
     def known(self) -> Space:
         """What `robot.unknown_space` allows."""
-        avoids = self._parameters.robot.unknown_space == "avoid"
-        return self.robot.space(self.window, _EVERYWHERE[None]) if avoids else self.hoped
+        if self._parameters.robot.unknown_space == "avoid":
+            return self.robot.space(self.window, _EVERYWHERE[None])
+        return self.robot.cleared_space(self.window, self.region) or self.hoped
 
     def covers(self, positions: Array) -> Array:
         """Whether the snapshot can answer for a camera at each."""

@@ -36,17 +36,24 @@ class Blindness(NamedTuple):
     reach: float
 
 
+class Doubt(NamedTuple):
+    """Unseen air and floor are obstacles in a box, and unseen floor perhaps everywhere."""
+
+    box: Array
+    all_floor: bool
+
+
 class FloorSpace:
     """The map is flattened to one layer, in which the base is a disc. Nodes are x and y."""
 
     def __init__(
-        self, window: Window, column: Column, doubted: Array, here: Array, blindness: Blindness
+        self, window: Window, column: Column, doubt: Doubt, here: Array, blindness: Blindness
     ) -> None:
-        self._window, self._column, self._blindness, self._doubted = (
+        self._window, self._column, self._blindness, self._doubt = (
             window,
             column,
             blindness,
-            doubted,
+            doubt,
         )
         resolution = window.resolution
         step = max(column.step, 1.25 * resolution) + 1e-6 * resolution
@@ -108,8 +115,7 @@ class FloorSpace:
     def _doubts(self, x: Array, y: Array) -> tuple[Array, Array, Array]:
         """Between which heights, in voxels, columns must be seen, and whether their floor must."""
         window, blindness = self._window, self._blindness
-        # Later boxes are for what lies under a floor, where a base never goes.
-        (x0, y0, z0), (x1, y1, z1) = window.to_voxels(self._doubted[0]).clip(-1e9, 1e9)
+        (x0, y0, z0), (x1, y1, z1) = window.to_voxels(self._doubt.box).clip(-1e9, 1e9)
         is_doubted = (x > x0 - 0.5) & (x < x1 + 0.5) & (y > y0 - 0.5) & (y < y1 + 0.5)
         eye = window.to_voxels(blindness.eye)
         away = np.hypot(x - eye[0], y - eye[1], dtype=np.float32)
@@ -117,7 +123,8 @@ class FloorSpace:
         lowest_seen = np.where(is_near, eye[2] - away * blindness.down + MARGIN, -np.inf)
         highest_seen = np.where(is_near, eye[2] + away * blindness.up - MARGIN, np.inf)
         low = np.where(is_doubted, np.maximum(lowest_seen, z0), np.inf)
-        return low, np.minimum(highest_seen, z1), is_doubted & (lowest_seen < self._layers[0])
+        needs_floor = (is_doubted | self._doubt.all_floor) & (lowest_seen < self._layers[0])
+        return low, np.minimum(highest_seen, z1), needs_floor
 
     def _lifted(self, nodes: Array) -> Array:
         return np.concatenate([nodes, np.full((*nodes.shape[:-1], 1), self._height)], axis=-1)

@@ -108,6 +108,10 @@ class Robot(ABC):
         length = np.linalg.norm(np.diff(route, axis=0), axis=1).sum()
         return float(self.travel_time(self.stance(), end, np.array([[length]])).item())
 
+    def cleared_space(self, window: Window, region: Array) -> Space | None:
+        """Under `free_outside_region`, if it must still see more than the region to move."""
+        return None
+
     def root_of(self, state: State) -> Array:
         """The pose in the map of what the rest stands on: the URDF's root link, or the body."""
         robot = self.at(state, state)

@@ -13,7 +13,7 @@ from active_perception_ros.kinematics.model import RobotModel
 from active_perception_ros.kinematics.shapes import link_shapes
 from active_perception_ros.mapping.clearance import MARGIN
 from active_perception_ros.mapping.window import Window
-from active_perception_ros.robots.floor_space import Blindness, Column, FloorSpace
+from active_perception_ros.robots.floor_space import Blindness, Column, Doubt, FloorSpace
 from active_perception_ros.robots.head import FAR, Neck
 from active_perception_ros.robots.interface import Motion, Robot, Stances, State
 from active_perception_ros.robots.leaving import level_ring, likely_places, sight_slopes
@@ -80,10 +80,16 @@ class Base(Robot):
         angles, in_root = self._towards(((target - root[:3, 3]) @ root[:3, :3])[None])
         return Stances(root @ in_root, now.nodes, np.c_[now.rest[:, 0], angles])
 
-    def space(self, window: Window, doubted: Array) -> FloorSpace:
+    def cleared_space(self, window: Window, region: Array) -> FloorSpace:
+        """Cleared air says nothing of the floor."""
+        return self.space(window, region[None], needs_floor=True)
+
+    def space(self, window: Window, doubted: Array, needs_floor: bool = False) -> FloorSpace:
         start, (down, up) = self.root_of(self.start)[:2, 3], self._slopes
         blindness = Blindness(start, self.start.pose[:3, 3], down, up, self.start_clearance)
-        return FloorSpace(window, self._column, doubted, self.stance().nodes[0], blindness)
+        return FloorSpace(
+            window, self._column, Doubt(doubted[0], needs_floor), self.stance().nodes[0], blindness
+        )
 
     def travel_time(self, starts: Stances, ends: Stances, lengths: Array) -> Array:
         """It turns, drives and turns again, while its head turns."""
