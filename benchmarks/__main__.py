@@ -19,6 +19,7 @@ SECTIONS = {
     "memory": "Memory: the kitchen map at 1 cm",
     "threads": "Two threads over one",
     "start_up": "Node start to first frame fused, kernels cached",
+    "node_rate": "The node at 640x480, 30 Hz and 2 cm: while it plans, then idle",
     "objects": "Object scans: half a metre across, 1 cm voxels",
     "view_choice": "View choice",
     "robots": "A head, a base and an arm: the share seen of what each could possibly see",
