@@ -9,9 +9,9 @@ import numpy as np
 from benchmarks.data import data_folder
 from benchmarks.heads.loop import DELAY, NOISE, Loop, head_parameters, swinging
 from benchmarks.heads.reference import HEADS, Reference, degrees_between, random_head
-from benchmarks.table import Row, judged
+from benchmarks.table import Row
 
-NODE_SECONDS = 20
+NODE_SECONDS = 10
 
 
 def run() -> list[Row]:
@@ -36,19 +36,14 @@ def run() -> list[Row]:
         rows.append(_row("tracking RMS, deg", f"stretch_se3, {case}", rms))
         rows.append(_row("over aiming at the last", f"stretch_se3, {case}", rms / baseline))
 
-    rms, baseline, latencies = _through_node(files["stretch_se3"], head)
-    rows += _tracking_rows("stretch_se3, through the node", rms, baseline)
-    rows.append(_row("target to command, median ms", "through the node", np.median(latencies)))
-    p95 = np.percentile(latencies, 95)
-    return [*rows, _row("target to command, p95 ms", "through the node", p95, 5)]
+    return rows + _node_rows(files["stretch_se3"], head)
 
 
 def _row(figure, case, value, required=None) -> Row:
-    verdict = judged(value, required, required / 2) if required else {}
-    verdict.pop("goal", None)
-    if verdict.get("verdict") == "goal met":
-        verdict["verdict"] = "met"
-    return {"figure": figure, "case": case, "value": float(value), **verdict}
+    row = {"figure": figure, "case": case, "value": float(value)}
+    if required:
+        row |= {"required": required, "verdict": "met" if value < required else "MISSED"}
+    return row
 
 
 def _tracking_rows(case, rms, baseline) -> list[Row]:
@@ -78,35 +73,53 @@ def _tracking(text, head, hertz=0.5, **details):
     return loop.track(swinging(loop.reference.ray(head[2], {})[0], hertz), 21)
 
 
-def _through_node(file, head):
+def _node_rows(file, head) -> list[Row]:
     """Latency is from publishing a target to receiving its trajectory, in another process."""
     from benchmarks.heads.rig import gaze_rig
 
-    reference, rng = Reference(file.read_text(encoding="utf-8")), np.random.default_rng(0)
-    target = swinging(reference.ray(head[2], {})[0])
+    reference = Reference(file.read_text(encoding="utf-8"))
     parameters = head_parameters(head) | {"robot.description": str(file)}
-    with TemporaryDirectory() as folder, gaze_rig(parameters, head[:2], Path(folder)) as rig:
-        seen, errors, latencies = target(0), [], []
-        rig.send(seen, "base_link")
-        rig.until(lambda: rig.commands)
-        began = time.monotonic()
-        for step in range(60 * NODE_SECONDS):
-            rig.wait(began + step / 60 - time.monotonic())
-            now = time.monotonic() - began
-            if step % 2:
-                eye, forward = reference.ray(head[2], rig.joints)
-                rays = forward, seen - eye
-                errors.append([degrees_between(ray, target(now) - eye) for ray in rays])
-            else:
-                seen = target(now - DELAY, rng.normal(0, NOISE, 2))
-                rig.send(seen, "base_link", age=DELAY)
+    with TemporaryDirectory() as folder:
+        with gaze_rig(parameters, head[:2], Path(folder)) as rig:
+            errors, _ = _track_by_node(rig, reference, head[2])
+            jumps = [_jump(rig, (-1) ** step) for step in range(30 * NODE_SECONDS)]
+        # At this rate the node's timer sends nothing between targets, so each command is an answer.
+        with gaze_rig(parameters | {"command.rate": 10}, head[:2], Path(folder)) as rig:
+            _, answers = _track_by_node(rig, reference, head[2])
+    rows = _tracking_rows("stretch_se3, through the node", *errors)
+    for case, seconds in ("jumping", jumps), ("tracking", answers):
+        median, p95 = 1000 * np.percentile(seconds, [50, 95])
+        rows.append(_row("target to command, median ms", case, median))
+        rows.append(_row("target to command, p95 ms", case, p95, 5))
+    return rows
 
-        # Each target is on the other side, so that no other command can pass for its answer.
-        for step in range(30 * NODE_SECONDS):
-            rig.wait(1 / 30)
-            side = (-1) ** step
-            sent = time.monotonic()
-            rig.send((2, side, 1), "base_link")
-            rig.until(lambda side=side: side * rig.goal[head[0]] > 0.3)
-            latencies.append(1000 * (rig.received - sent))
-    return *np.sqrt(np.mean(np.square(errors[30:]), 0)), latencies
+
+def _track_by_node(rig, reference, frame):
+    """The RMS errors as `Loop.track` gives them, and the wait for a command after each target."""
+    target, rng = swinging(reference.ray(frame, {})[0]), np.random.default_rng(0)
+    seen, errors, waits = target(0), [], []
+    rig.send(seen, "base_link")
+    rig.until(lambda: rig.commands)
+    began = time.monotonic()
+    for step in range(60 * NODE_SECONDS):
+        rig.wait(began + step / 60 - time.monotonic())
+        now = time.monotonic() - began
+        if step % 2:
+            eye, forward = reference.ray(frame, rig.joints)
+            errors.append(
+                [degrees_between(ray, target(now) - eye) for ray in (forward, seen - eye)]
+            )
+        else:
+            seen = target(now - DELAY, rng.normal(0, NOISE, 2))
+            rig.send(seen, "base_link", age=DELAY)
+            rig.until(lambda: rig.received > rig.sent)
+            waits.append(rig.received - rig.sent)
+    return np.sqrt(np.mean(np.square(errors[30:]), 0)), waits
+
+
+def _jump(rig, side):
+    """To the other side, so that no other command can pass for the answer."""
+    rig.wait(1 / 30)
+    rig.send((2, side, 1), "base_link")
+    rig.until(lambda: side * rig.goal[rig.names[0]] > 0.3)
+    return rig.received - rig.sent

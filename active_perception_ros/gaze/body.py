@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from active_perception_ros.errors import InputError
 from active_perception_ros.gaze.trend import Trend
 from active_perception_ros.kinematics.model import RobotModel
 from active_perception_ros.kinematics.urdf import nearest_names
+
+# A target that waits for its frame is refused again at every update.
+_nearest_names = lru_cache(8)(nearest_names)
 
 
 class Body:
@@ -29,7 +33,7 @@ class Body:
 
     def require(self, frame: str) -> None:
         if frame not in self.frames and frame not in self._model.urdf.links:
-            near = nearest_names(frame, [*self._model.links, *self.frames])
+            near = _nearest_names(frame, (*self._model.links, *self.frames))
             raise InputError(
                 f"the target's frame {frame[:80]!r} is not in the URDF, and neither odometry nor "
                 f"TF links it to {self._model.root}; nearest: {near}"

@@ -25,7 +25,7 @@ MAX_JOINT_SILENCE = 2.0
 _FARTHEST = 1e9
 _UNLIMITED_SPEED = 1.0  # for a joint to which the URDF gives no velocity limit
 # The aim and its rate come from two moments within the first stretch of a trajectory.
-_AHEAD = np.array([0.01, 0.07])
+_AHEAD = np.array([0.0, 0.07])
 _STILL = 1e-3  # rad/s
 _MAX_SWEEP = 0.5  # between those moments; more is a change of side
 # Keeps a noisy target that is behind the head from swinging it between its stops.
@@ -74,9 +74,11 @@ class GazeController:
         """Joints that the present aim depends on, but whose positions have never come."""
         if self.source not in self._tracks:
             return []
-        frames = [self._fixation.neck.optical_frame, self._tracks[self.source].frame]
-        camera, *target = (set(self.model.chain(f)) for f in frames if f in self.model.urdf.links)
-        return sorted(camera.symmetric_difference(*target or [()]) - self._body.joints.keys())
+        frame = self._tracks[self.source].frame
+        between = set(self.model.chain(self._fixation.neck.optical_frame))
+        if frame in self.model.urdf.links:
+            between ^= set(self.model.chain(frame))
+        return sorted(between - self._body.joints.keys())
 
     def has_target(self, source: Source) -> bool:
         return source in self._tracks

@@ -23,7 +23,8 @@ class Fixation:
                 self._eyes.append(_Eye(model, getattr(parameters, side), side, names))
                 names += self._eyes[-1].names
         self.names = tuple(names)
-        self.neck = Head(model, *names[:2], head.optical_frame or self._eyes[0].frame)
+        frame = head.optical_frame or self._eyes[0].frame
+        self.neck = Head(model, head.pan_joint, head.tilt_joint, frame)
         if not head.optical_frame:
             left, right = (model.optical_pose(eye.frame, {}) for eye in self._eyes)
             self.neck.offset[:3, 3] = (right[:3, 3] - left[:3, 3]) @ left[:3, :3] / 2

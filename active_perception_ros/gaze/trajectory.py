@@ -13,7 +13,7 @@ from active_perception_ros.arrays import Array
 _DURATIONS = np.geomspace(0.08, 1000, 160)[:, None]
 _RAMPS = np.minimum(_DURATIONS / 2.02, np.maximum(0.25, _DURATIONS / 8))
 _MAX_CHASE = 0.3  # seconds that a moving aim is extrapolated for
-_MIN_BRAKE = 0.002
+_BRAKE_TICK = 0.001  # keeps the points of a stop apart
 # The rest of a joint's speed lets a servo that has fallen behind catch up.
 _SPEED_SHARE = 0.95
 
@@ -64,20 +64,26 @@ def pursue(start: State, aim: State, limits: Limits, measured: Array) -> Traject
     meeting = _meet(start, aim, limits, measured)
     if meeting is None or not aim.velocity.any():
         return meeting
-    met = meeting.at(np.inf)
-    rest = _meet(met, State(aim.position, 0 * aim.velocity), limits, met.position)
-    return meeting.then(rest or brake(met, limits))
+    met, rest = meeting.at(np.inf), State(aim.position, 0 * aim.velocity)
+    if back := _meet(met, rest, limits, met.position):
+        return meeting.then(back)
+    meeting = meeting.then(brake(met, limits))
+    back = _meet(meeting.at(np.inf), rest, limits, meeting.positions[-1])
+    return meeting.then(back) if back else meeting
 
 
 def brake(start: State, limits: Limits) -> Trajectory:
-    """The quickest stop. It brakes harder than the acceleration limit sooner than pass a stop."""
+    """Each joint's quickest stop. Its position limit comes before its acceleration limit."""
     position, velocity = start
-    speed = abs(velocity) + 1e-12
+    ticks = abs(velocity) / limits.acceleration / _BRAKE_TICK
     room = np.where(velocity > 0, limits.upper - position, position - limits.lower)
-    in_room = np.where(velocity != 0, 2 * room / speed, np.inf)
-    seconds = max(min(speed.max() / limits.acceleration, in_room.min()), _MIN_BRAKE)
-    end = np.clip(position + velocity * seconds / 2, limits.lower, limits.upper)
-    return Trajectory(np.array([0, seconds]), np.array([position, end]), np.outer([1, 0], velocity))
+    ticks_in_room = 2 * room / (abs(velocity) + 1e-12) / _BRAKE_TICK
+    stops = _BRAKE_TICK * np.maximum(np.minimum(np.ceil(ticks), np.floor(ticks_in_room)), 1)
+    times = np.unique([0, *stops])
+    spent = np.minimum(times[:, None], stops)
+    positions = position + velocity * spent * (1 - spent / (2 * stops))
+    velocities = velocity * (1 - spent / stops)
+    return Trajectory(times, np.clip(positions, limits.lower, limits.upper), velocities)
 
 
 def _meet(start: State, aim: State, limits: Limits, measured: Array) -> Trajectory | None:

@@ -18,7 +18,7 @@ from active_perception_ros.kinematics.model import RobotModel
 _TURN = 2 * np.pi
 _EXACT = 1e-6  # radians
 _TINY = 1e-18
-_MAX_ROUNDS = 30
+_MAX_ROUNDS = 120
 # A camera this square to its outer axis, as nearly all are, needs no quartic.
 _NEARLY_SQUARE = 0.01
 

@@ -1,4 +1,4 @@
-"""A capsule for a link whose mesh is missing, from its joints and its inertia."""
+"""Capsules for a link whose mesh is missing, from its joints and its inertia."""
 
 import numpy as np
 
@@ -6,7 +6,10 @@ from active_perception_ros.arrays import Array
 from active_perception_ros.kinematics.model import RobotModel
 from active_perception_ros.kinematics.urdf import number, origin_of
 
+Capsule = tuple[Array, Array, float]  # two ends and a radius
+
 PADDING = 0.01
+_SPOKE_RADIUS = 0.1
 _DEFAULT_RADIUS = 0.04
 _MIN_RADIUS = 0.01
 _LENS_CLEARANCE = 0.005
@@ -14,24 +17,35 @@ _LENS_CLEARANCE = 0.005
 _DENSITIES = (50.0, 12_000.0)
 
 
-def guess_capsule(model: RobotModel, link: str) -> tuple[Array, Array, float]:
-    """The ends and the radius of a capsule round the link's joints and its mass."""
+def guess_capsules(model: RobotModel, link: str) -> list[Capsule]:
+    """One capsule round the link's joints and its mass.
+
+    Where that would be mostly air, as round a wide base with a tall spine, the mass has a capsule
+    and each joint has a spoke.
+    """
     children = [joint for joint in model.urdf.joints.values() if joint.parent == link]
-    mass_line, radius = _solid(model, link)
-    points = np.array([np.zeros(3), *(joint.origin[:3, 3] for joint in children), *mass_line])
+    joints = [np.zeros(3), *(joint.origin[:3, 3] for joint in children)]
+    start, end, radius = _solid(model, link)
+    points = np.array([*joints, start, end])
     spans = np.linalg.norm(points[:, None] - points, axis=-1)
     a, b = points[list(np.unravel_index(spans.argmax(), spans.shape))]
-    radius = max(radius, *(_distance(point, a, b) for point in points)) + PADDING
+    widest = max(_distance(point, a, b) for point in points)
+    capsules = [(a, b, max(radius, widest) + PADDING)]
+    if widest > radius + _SPOKE_RADIUS:
+        capsules = [(start, end, radius + PADDING)]
+        for joint in joints:
+            if all(_distance(joint, a, b) > reach - PADDING for a, b, reach in capsules):
+                capsules.append(((start + end) / 2, joint, min(radius, _SPOKE_RADIUS) + PADDING))
     for camera in _cameras(model, link):
-        a, b, radius = _clear_of(camera, a, b, radius)
-    return a, b, float(radius)
+        capsules = [_clear_of(camera, *capsule) for capsule in capsules]
+    return capsules
 
 
-def _solid(model: RobotModel, link: str) -> tuple[list[Array], float]:
+def _solid(model: RobotModel, link: str) -> Capsule:
     """The centre line and the radius of a uniform bar with the link's inertia."""
     inertial = model.urdf.links[link].find("inertial")
     if inertial is None or (mass := number(inertial.find("mass"), "value")) <= 0:
-        return [], _DEFAULT_RADIUS
+        return np.zeros(3), np.zeros(3), _DEFAULT_RADIUS
     keys = ("ixx", "ixy", "ixz"), ("ixy", "iyy", "iyz"), ("ixz", "iyz", "izz")
     tensor = np.array([[number(inertial.find("inertia"), key) for key in row] for row in keys])
     spread, axes = np.linalg.eigh((np.trace(tensor) / 2 * np.eye(3) - tensor) / mass)
@@ -39,10 +53,10 @@ def _solid(model: RobotModel, link: str) -> tuple[list[Array], float]:
     origin = origin_of(inertial)
     volume = 8 * np.prod(half_edges)
     if not _DENSITIES[0] * volume < mass < _DENSITIES[1] * volume:
-        return [origin[:3, 3]], _DEFAULT_RADIUS
+        return origin[:3, 3], origin[:3, 3], _DEFAULT_RADIUS
     radius = max(half_edges[1], _MIN_RADIUS)
     half = origin[:3, :3] @ axes[:, 2] * max(half_edges[2] - radius, 0)
-    return [origin[:3, 3] - half, origin[:3, 3] + half], radius
+    return origin[:3, 3] - half, origin[:3, 3] + half, float(radius)
 
 
 def _cameras(model: RobotModel, link: str) -> Array:
@@ -53,7 +67,7 @@ def _cameras(model: RobotModel, link: str) -> Array:
     return np.linalg.inv(model.pose(link, {})) @ poses
 
 
-def _clear_of(camera: Array, a: Array, b: Array, radius: float) -> tuple[Array, Array, float]:
+def _clear_of(camera: Array, a: Array, b: Array, radius: float) -> Capsule:
     """A lens is on the outside of a robot: thin the capsule, or else draw it back behind it."""
     lens, step = camera[:3, 3], _LENS_CLEARANCE * camera[:3, 2]
     radius = min(radius, max(_distance(lens, a, b) - _LENS_CLEARANCE, 0.6 * radius))

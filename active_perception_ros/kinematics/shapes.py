@@ -11,7 +11,7 @@ import numpy as np
 
 from active_perception_ros.arrays import Array
 from active_perception_ros.errors import InputError
-from active_perception_ros.kinematics.guessing import guess_capsule
+from active_perception_ros.kinematics.guessing import Capsule, guess_capsules
 from active_perception_ros.kinematics.model import RobotModel
 from active_perception_ros.kinematics.urdf import number, numbers, origin_of
 
@@ -32,7 +32,7 @@ class Shape(NamedTuple):
     size: tuple[float, ...]
     is_guess: bool = False
 
-    def capsule(self) -> tuple[Array, Array, float]:
+    def capsule(self) -> Capsule:
         """The ends, in the link, and the radius of a capsule that holds the shape."""
         if self.kind == "box":
             axis = int(np.argmax(self.size))
@@ -47,7 +47,7 @@ def link_shapes(model: RobotModel) -> list[Shape]:
     """Every collision shape. A mesh gives its bounding box, or a guessed capsule if missing."""
     if model not in _known:
         _known[model] = shapes = [each for link in model.links for each in _shapes(model, link)]
-        if guessed := [shape.link for shape in shapes if shape.is_guess]:
+        if guessed := dict.fromkeys(shape.link for shape in shapes if shape.is_guess):
             _log.warning(
                 "collision meshes are missing or unreadable, so padded capsules stand in for: %s",
                 ", ".join(guessed),
@@ -60,7 +60,7 @@ def _shapes(model: RobotModel, link: str) -> list[Shape]:
         found = [_shape(link, each, model) for each in model.urdf.links[link].findall("collision")]
         shapes = [shape for shape in found if shape is not None]
         if len(shapes) < len(found):
-            shapes.append(_guess(link, *guess_capsule(model, link)))
+            shapes += [_guess(link, *capsule) for capsule in guess_capsules(model, link)]
     except InputError as error:
         raise InputError(f"the URDF is broken: link {link!r}: {error}") from None
     return shapes

@@ -95,7 +95,7 @@ class GazeNode(SchemaNode[GazeParameters]):
 
     def _problems(self) -> dict[str, str]:
         """Sentences by their kind, so that a changing figure is logged once."""
-        problems = {topic: f"{topic}: {why}" for topic, why in self._targets.problems.items()}
+        problems = {why: f"{topic}: {why}" for topic, why in self._targets.problems.items()}
         gaze = self._gaze
         if self._rounds > _START_UP_ROUNDS:
             if lack := self._description.lacks(gaze.names if gaze else ()):

@@ -23,6 +23,7 @@ class Rig:
         self.node, self.process, self.names, self._monitor = monitor.node, process, names, monitor
         self.servo, self.others = Servo(np.zeros(len(names))), {}
         self.commands, self.status = deque(maxlen=1000), {}
+        self.sent = self.received = 0.0  # when the last target left, and the last command came
         self._publishers = {}
         topic = "head_controller/joint_trajectory"
         self.node.create_subscription(JointTrajectory, topic, self._on_trajectory, 10)
@@ -67,6 +68,7 @@ class Rig:
         message.header.frame_id = frame
         message.header.stamp = Time(seconds=time.time() - age).to_msg()
         message.point.x, message.point.y, message.point.z = map(float, point)
+        self.sent = time.monotonic()
         publisher.publish(message)
 
     def _publish_joints(self):

@@ -13,6 +13,10 @@ class Servo:
         self._curve, self._time = None, None
         self.commanded = []  # position, velocity and acceleration at each step of a trajectory
 
+    def place(self, position):
+        """As a forward controller does."""
+        self.position = self._wanted = np.array(position, float)
+
     def follow(self, now, times, positions, velocities):
         if np.any(velocities[-1]) or (np.diff([0, *times]) <= 0).any():
             raise ValueError("the controller refuses a moving last point, and times out of order")
