@@ -1,5 +1,6 @@
 """Prints docs/parameters.md, from the schemas. `make docs` runs it."""
 
+from active_perception_ros.gaze.parameters import GazeParameters
 from active_perception_ros.nodes.mover_parameters import MoveItParameters, Nav2Parameters
 from active_perception_ros.nodes.simulator_parameters import SimulatorParameters
 from active_perception_ros.planning.parameters import MAX_VOXELS_A_SIDE, Parameters
@@ -31,6 +32,10 @@ A parameter marked *live* can be changed with `ros2 param set` while the node ru
 span {side:,} voxels a side, and 1024³ in all.
 
 {planner}
+
+## `gaze_controller`
+
+{gaze}
 
 ## `simulator`
 
@@ -77,6 +82,7 @@ other line is refused with its number.
 def reference_page() -> str:
     return _PAGE.format(
         planner=_table(Parameters),
+        gaze=_table(GazeParameters),
         simulator=_table(SimulatorParameters),
         nav2=_table(Nav2Parameters),
         moveit=_table(MoveItParameters),
