@@ -1,15 +1,15 @@
-"""`replay FOLDER`: maps a recording, and says where to look next."""
+"""`replay RECORDING`: maps a recording, and says where to look next."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from active_perception_ros.cli import options, output
+from active_perception_ros.cli import options, output, replay_source
 
 if TYPE_CHECKING:
     from active_perception_ros.planning.planner import Planner
-    from active_perception_ros.sensing.recording import Recording
     from active_perception_ros.sim.record import Step
 
 HAND_HELD_RADIUS = 0.05
@@ -18,12 +18,7 @@ VOXELS_A_SIDE = 128
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "folder",
-        type=Path,
-        metavar="FOLDER",
-        help="holds camera.yaml, depth.txt, groundtruth.txt and the images",
-    )
+    replay_source.add_arguments(parser)
     options.add_parameter_options(parser)
     output.add_output_option(parser, "results/replay")
 
@@ -32,22 +27,23 @@ def run(arguments: Namespace) -> int:
     from active_perception_ros.planning.parameters import Parameters
     from active_perception_ros.planning.planner import Planner
     from active_perception_ros.sensing.pose import quaternion_of
-    from active_perception_ros.sensing.recording import Recording
     from active_perception_ros.sim.record import Run
     from active_perception_ros.warmup import compile_kernels
 
     given = options.given_parameters(arguments)
     output.prepare_output(arguments.out, arguments.parameters, given.get("map.file"))
-    recording = Recording.load(arguments.folder)
-    derived = {} if "region.min" in given else _region_in_focus(recording, given)
-    # Advice costs nothing, so the best view is named however little it promises.
-    parameters = Parameters.from_dict({"stop.min_gain": 0} | derived | given)
-    if not arguments.parameters:
-        parameters = parameters.updated(_hand_held(recording, max(parameters.region.size)) | given)
-
-    planner = Planner(parameters, recording.camera)
-    compile_kernels()
-    steps = _map_frames(planner, recording)
+    with replay_source.opened(arguments, given) as source:
+        recording = source.recordings[0]
+        derived = {} if "region.min" in given else _region_in_focus(recording, given)
+        # Advice costs nothing, so the best view is named however little it promises.
+        parameters = Parameters.from_dict({"stop.min_gain": 0} | derived | given)
+        if not arguments.parameters:
+            side = max(parameters.region.size)
+            parameters = parameters.updated(_hand_held(recording, side) | given)
+        planner = Planner(parameters, recording.camera, model=source.model)
+        parameters = planner.parameters
+        compile_kernels()
+        steps = _map_frames(planner, source)
     view = planner.next_view()
 
     state, why = str(planner.stop_reason), planner.stop_detail
@@ -62,12 +58,13 @@ def run(arguments: Namespace) -> int:
         }
     steps[-1] = replace(steps[-1], estimated_coverage=planner.coverage)
     result = Run(steps, state, why, parameters, planner.map, next_view=view)
-    title = f"Replay of {arguments.folder.resolve().name}"
+    title = f"Replay of {arguments.recording.resolve().name}"
     results = {
         "state": state,
         "why": why,
         "frames": len(steps),
-        "frames_without_pose": recording.without_pose,
+        "frames_without_pose": sum(each.without_pose for each in source.recordings),
+        **replay_source.findings(source),
         "region_min_m": parameters.region.min,
         "region_max_m": parameters.region.max,
         "resolution_m": parameters.resolution,
@@ -78,24 +75,21 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _region_in_focus(recording: "Recording", given: dict[str, Any]) -> dict[str, Any]:
-    from active_perception_ros.planning.parameters import SensorParameters
+def _region_in_focus(recording: Any, given: dict[str, Any]) -> dict[str, Any]:
     from active_perception_ros.sensing.focus import box_in_focus
 
-    sensor = {
-        name.removeprefix("sensor."): given[name] for name in given if name.startswith("sensor.")
-    }
-    camera = SensorParameters(**sensor).applied_to(recording.camera)
-    frames = recording.frames[:: 1 + len(recording.frames) // FRAMES_FOR_REGION]
-    low, high = box_in_focus(camera, ((recording.depth(frame), frame.pose) for frame in frames))
-    return {
-        "region.min": low,
-        "region.max": high,
-        "map.resolution": max(high - low) / VOXELS_A_SIDE,
-    }
+    sensor = replay_source.sensor_in(given)
+    shots = recording.read(recording.frames[:: 1 + len(recording.frames) // FRAMES_FOR_REGION])
+    low, high = box_in_focus(
+        (depth, sensor.applied_to(camera), frame.pose) for frame, depth, camera in shots
+    )
+    region: dict[str, Any] = {"region.min": low, "region.max": high}
+    if not Path(given.get("map.file") or "").is_file():  # a prior map brings its own
+        region["map.resolution"] = max(high - low) / VOXELS_A_SIDE
+    return region
 
 
-def _hand_held(recording: "Recording", region_side: float) -> dict[str, Any]:
+def _hand_held(recording: Any, region_side: float) -> dict[str, Any]:
     """A person steps round obstacles unaided, but should be sent only near where they have been."""
     import numpy as np
 
@@ -108,17 +102,26 @@ def _hand_held(recording: "Recording", region_side: float) -> dict[str, Any]:
     }
 
 
-def _map_frames(planner: "Planner", recording: "Recording") -> list["Step"]:
+def _map_frames(planner: "Planner", source: replay_source.Source) -> list["Step"]:
+    """The steps are those of the robot's own camera, which is fused last."""
     import numpy as np
 
     from active_perception_ros.sim.record import Step
 
-    region = planner.parameters.region
-    first = previous = recording.frames[0]
+    own, *others = source.recordings
+    region, camera = planner.parameters.region, own.camera
+    first = previous = own.frames[0]
     steps, distance = [], 0.0
-    with output.progress("mapping", "frames", len(recording.frames)) as bar:
-        for frame in recording.frames:
-            planner.observe(recording.depth(frame), frame.pose)
+    total = sum(len(each.frames) for each in source.recordings)
+    with output.progress("mapping", "frames", total) as bar:
+        for other in others:
+            for frame, depth, its_camera in _without_robot(other, planner, source):
+                planner.observe_other(depth, its_camera, frame.pose)
+                bar.update()
+        for frame, depth, its_camera in _without_robot(own, planner, source):
+            if its_camera != camera:
+                planner.camera = camera = its_camera
+            planner.observe(depth, frame.pose, frame.joints if source.model else None)
             path = np.array([previous.pose[:3, 3], frame.pose[:3, 3]])
             distance += float(np.linalg.norm(path[1] - path[0]))
             entropy = planner.map.entropy(region.min, region.max)
@@ -128,3 +131,17 @@ def _map_frames(planner: "Planner", recording: "Recording") -> list["Step"]:
             previous = frame
             bar.update()
     return steps
+
+
+def _without_robot(
+    recording: Any, planner: "Planner", source: replay_source.Source
+) -> Iterator[Any]:
+    sensor, self_filter = planner.parameters.sensor, None
+    if source.model and sensor.self_filter and recording.frames[0].in_root is not None:
+        from active_perception_ros.sensing.self_filter import SelfFilter
+
+        self_filter = SelfFilter(source.model, sensor.padding, sensor.link_padding)
+    for frame, depth, camera in recording.read(recording.frames):
+        if self_filter:
+            depth = self_filter.apply(depth, sensor.applied_to(camera), frame.in_root, frame.joints)
+        yield frame, depth, camera

@@ -14,12 +14,13 @@ _STRAY_PERCENT = 5
 _MARGIN = 0.05
 
 
-def box_in_focus(camera: Camera, frames: Iterable[tuple[Array, Array]]) -> tuple[Array, Array]:
-    """The corners of a box round nearly all that (uint16 depth, pose) frames show."""
-    rays = camera.pixel_rays()[_SOME_PIXELS]
+def box_in_focus(frames: Iterable[tuple[Array, Camera, Array]]) -> tuple[Array, Array]:
+    """The corners of a box round nearly all that (depth, camera, pose) frames show."""
     clouds = []
-    for depth, pose in frames:
-        points = rays * (depth[_SOME_PIXELS] / camera.depth_scale)[..., None]
+    for depth, camera, pose in frames:
+        units = camera.depth_scale if depth.dtype == np.uint16 else 1.0
+        metres = np.nan_to_num(depth[_SOME_PIXELS] / units, nan=-1, posinf=-1, neginf=-1)
+        points = camera.pixel_rays()[_SOME_PIXELS] * metres[..., None]
         valid = (
             ~np.isin(depth[_SOME_PIXELS], _NO_READING)
             & (points[..., 2] >= camera.min_range)

@@ -1,6 +1,7 @@
 """A folder of depth frames with poses, in the layout of the TUM RGB-D benchmark."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -45,7 +46,7 @@ class Recording:
         if not folder.is_dir():
             raise InputError(
                 f"there is no folder at {folder}; "
-                "give one that holds camera.yaml, depth.txt and groundtruth.txt"
+                "give a bag, or a folder that holds camera.yaml, depth.txt and groundtruth.txt"
             )
         camera = _read_camera(folder / "camera.yaml")
         images = _read_index(folder / "depth.txt")
@@ -64,6 +65,10 @@ class Recording:
                 f"{stamps[-1]:.3f} s, and a frame needs poses at most {MAX_GAP_SECONDS:g} s apart"
             )
         return cls(camera, frames, len(images) - len(frames))
+
+    def read(self, frames: Sequence[Frame]) -> Iterator[tuple[Frame, Array, Camera]]:
+        """Each of `frames`, with its depth and its camera."""
+        return ((frame, self.depth(frame), self.camera) for frame in frames)
 
     def depth(self, frame: Frame) -> Array:
         """The frame's image, as uint16 in units of the camera's `depth_scale`."""
@@ -115,11 +120,19 @@ def _read_index(path: Path) -> list[tuple[float, Path]]:
     return sorted(images)
 
 
-def _pose_at(stamp: float, stamps: Array, poses: Array) -> Array | None:
+def neighbours(stamp: float, stamps: Array, max_gap: float) -> tuple[int, int, float] | None:
+    """The indices on each side of `stamp` and how far between them it is, or one index twice."""
     index = int(np.searchsorted(stamps, stamp))
     before, after = max(index - 1, 0), min(index, len(stamps) - 1)
     gap = stamps[after] - stamps[before]
-    if 0 < gap <= MAX_GAP_SECONDS:
-        return interpolate_pose(poses[before], poses[after], (stamp - stamps[before]) / gap)
+    if 0 < gap <= max_gap:
+        return before, after, (stamp - stamps[before]) / gap
     nearest = min(before, after, key=lambda each: abs(stamps[each] - stamp))
-    return poses[nearest] if abs(stamps[nearest] - stamp) <= MATCH_SECONDS else None
+    return (nearest, nearest, 0.0) if abs(stamps[nearest] - stamp) <= MATCH_SECONDS else None
+
+
+def _pose_at(stamp: float, stamps: Array, poses: Array) -> Array | None:
+    if (near := neighbours(stamp, stamps, MAX_GAP_SECONDS)) is None:
+        return None
+    before, after, fraction = near
+    return interpolate_pose(poses[before], poses[after], fraction) if fraction else poses[before]

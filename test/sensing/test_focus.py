@@ -16,7 +16,7 @@ def test_the_box_holds_what_is_shown_but_not_strays():
     depth[80:100, 60:100] = 65535
     depth[58:62, :80] = 2000
 
-    low, high = box_in_focus(CAMERA, [(depth, POSE)])
+    low, high = box_in_focus([(depth, CAMERA, POSE)])
 
     # The image spans 2.31 m by 1.73 m at 2 m.
     np.testing.assert_allclose((low + high) / 2, [12, 0, 1], atol=0.07)
@@ -25,4 +25,4 @@ def test_the_box_holds_what_is_shown_but_not_strays():
 
 def test_frames_with_nothing_in_range_point_at_the_depth_scale():
     with pytest.raises(InputError, match="depth_scale"):
-        box_in_focus(CAMERA, [(np.full((120, 160), 20_000, np.uint16), POSE)])
+        box_in_focus([(np.full((120, 160), 20_000, np.uint16), CAMERA, POSE)])

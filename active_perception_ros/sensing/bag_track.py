@@ -1,0 +1,78 @@
+"""Something that a bag reports over time: a pose, or a joint's position."""
+
+import math
+from array import array
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from active_perception_ros.arrays import Array
+from active_perception_ros.sensing.pose import interpolate_pose, pose_from
+from active_perception_ros.sensing.pose_history import SECOND
+from active_perception_ros.sensing.recording import neighbours
+
+# Stamps that go back by more than this begin a new pass: a looped bag, or a reset simulator.
+_TIME_JUMP = SECOND // 2
+
+
+class Track:
+    """Filled first, and read afterwards. `max_gap` is in seconds, as in `PoseHistory`."""
+
+    def __init__(self, max_gap: float) -> None:
+        self._max_gap = max_gap
+        self._stamps, self._logged, self._values = array("q"), array("q"), array("d")
+
+    def add(self, stamp: int, logged: int, values: Sequence[float]) -> None:
+        self._stamps.append(stamp)
+        self._logged.append(logged)
+        self._values.extend(values)
+
+    @property
+    def span(self) -> str:
+        return f"{min(self._stamps) / SECOND:.3f} to {max(self._stamps) / SECOND:.3f} s"
+
+    def pose_at(self, stamp: int, logged: int) -> Array | None:
+        """Of a track of x y z qx qy qz qw."""
+        if (found := self._around(stamp, logged)) is None:
+            return None
+        before, after, fraction = found
+        pose = pose_from(before[:3], before[3:])
+        if fraction == 0:
+            return pose
+        return interpolate_pose(pose, pose_from(after[:3], after[3:]), fraction)
+
+    def position_at(self, stamp: int, logged: int) -> float | None:
+        """Of a joint; the short way round, because drivers wrap continuous joints."""
+        if (found := self._around(stamp, logged)) is None:
+            return None
+        (before,), (after,), fraction = found
+        return float(before + math.remainder(after - before, math.tau) * fraction)
+
+    def _around(self, stamp: int, logged: int) -> tuple[Array, Array, float] | None:
+        """The values on each side of `stamp`, in the pass that was being recorded at `logged`."""
+        seconds = (stamp - self._stamps[0]) / SECOND
+        stamps, rows = min(self._passes, key=lambda each: self._apart(each[1], logged))
+        near = neighbours(seconds, stamps, self._max_gap)
+        if near is None and (near := neighbours(seconds, stamps, math.inf)):
+            # A long silence is bridged only if nothing changed.
+            near = near if np.array_equal(*self._rows[rows[list(near[:2])]]) else None
+        return near and (self._rows[rows[near[0]]], self._rows[rows[near[1]]], near[2])
+
+    def _apart(self, rows: Array, logged: int) -> int:
+        return max(self._logged[rows[0]] - logged, logged - self._logged[rows[-1]])
+
+    @cached_property
+    def _rows(self) -> Array:
+        return np.reshape(self._values, (len(self._stamps), -1))
+
+    @cached_property
+    def _passes(self) -> list[tuple[Array, Array]]:
+        """For each, its stamps in order, in seconds from the very first, and their rows."""
+        stamps = np.array(self._stamps) - self._stamps[0]
+        jumps = np.flatnonzero(np.diff(stamps) < -_TIME_JUMP) + 1
+        passes = []
+        for rows in np.split(np.arange(len(stamps)), jumps):
+            ordered, first = np.unique(stamps[rows], return_index=True)
+            passes.append((ordered / SECOND, rows[first]))
+        return passes
