@@ -1,5 +1,6 @@
 """The node's planner and its map, from loading to saving. All of it is slow, and for workers."""
 
+import gc
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -83,3 +84,4 @@ def load_planning_kernels() -> None:
     from active_perception_ros.warmup import compile_kernels
 
     compile_kernels()
+    gc.freeze()  # a full collection would walk all of numba's objects, and hold up frames
