@@ -64,6 +64,9 @@ class Deliberation:
         best, in_reach = areas[is_wanted].max(), areas[is_reachable].max(initial=-1)
         if in_reach < max(_SETTLE_FOR * best, least) and (look := self._look_round(is_wanted)):
             return look
+        if in_reach < least and self._are_shut_in[is_wanted].all():
+            self._is_plausible = self._is_plausible & ~self._are_shut_in
+            return self._finish(least)
         if in_reach < least:
             return self._decision(stopping.out_of_reach(best, self._reach.rejected))
         # Fixed views run out. Generated ones would not, unless each had to show something.
@@ -164,7 +167,14 @@ class Deliberation:
             is_plausible[~is_plausible] = seen.any(axis=0)
         return is_plausible
 
-    @cached_property
+    @property
+    def _are_shut_in(self) -> Array:
+        """Generated views in a hollow of the object, whose mouth is too narrow for the robot."""
+        is_inside = self._around.in_region(self._candidates.stances.poses[:, :3, 3])
+        is_outside_it = not self._around.in_region(self._progress.start.pose[:3, 3])
+        return is_inside & self._reach.has_no_path & (is_outside_it and self._rig.views.may_wander)
+
+    @property
     def _coverage(self) -> float:
         return self._survey.coverage(self._candidates.seen[self._is_plausible])
 

@@ -46,6 +46,7 @@ class Reach:
         first_fault = np.argmax([*faults.values(), np.ones(len(nodes), bool)], axis=0)
         self.is_reachable = first_fault == len(faults)
         self.needs_a_way = (first_fault >= len(never)) & ~self.is_reachable
+        self.has_no_path = first_fault == len(faults) - 1
         counts = np.bincount(first_fault, minlength=len(faults)).tolist()
         self.rejected = {
             cause: count for cause, count in zip(faults, counts, strict=False) if count

@@ -55,11 +55,14 @@ class Surroundings:
 
     def covers(self, positions: Array) -> Array:
         """Whether the snapshot can answer for a camera at each."""
-        return ((positions >= self._box[0]) & (positions <= self._box[1])).all(axis=1)
+        return _are_in(self._box, positions)
+
+    def in_region(self, positions: Array) -> Array:
+        return _are_in(self.region, positions)
 
     def allows(self, stances: Stances) -> Array:
-        (low, high), positions = self._workspace, stances.poses[:, :3, 3]
-        return self.covers(positions) & ((positions >= low) & (positions <= high)).all(axis=1)
+        positions = stances.poses[:, :3, 3]
+        return self.covers(positions) & _are_in(self._workspace, positions)
 
     def ways_out(self) -> Stances:
         ways_out = self.robot.ways_out()
@@ -94,3 +97,7 @@ class Surroundings:
         if not is_level.any():
             return None
         return float(window.to_points(np.flatnonzero(is_level)[-1] + 1)[2])
+
+
+def _are_in(box: Array, positions: Array) -> Array:
+    return ((positions >= box[0]) & (positions <= box[1])).all(axis=-1)

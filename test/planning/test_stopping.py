@@ -141,3 +141,18 @@ def test_a_blind_camera_ends_blocked(make_planner, scene, start, unknown_space, 
             break
         pose = view.pose
     assert planner.stop_reason == "blocked", planner.stop_detail
+
+
+def test_a_hollow_with_room_inside_but_a_narrow_mouth_does_not_block_the_run(scan):
+    walls = [
+        box([-0.22, -0.22, -0.22], [0.22, -0.2, 0.22]),
+        box([-0.22, 0.2, -0.22], [0.22, 0.22, 0.22]),
+        box([-0.22, -0.22, -0.22], [0.22, 0.22, -0.2]),
+        box([-0.22, -0.22, 0.2], [0.22, 0.22, 0.22]),
+        box([-0.22, -0.22, -0.22], [-0.2, 0.22, 0.22]),
+        box([0.2, -0.22, -0.22], [0.22, -0.05, 0.22]),
+        box([0.2, 0.05, -0.22], [0.22, 0.22, 0.22]),
+    ]
+    run = scan({"robot.radius": 0.03}, Scene(*merge(*walls)))
+    assert run.stop_reason == "complete", run.stop_detail
+    assert run.clearance >= 0.03
