@@ -46,6 +46,8 @@ def run_node(name: str, node_class: str, needs: str = "rclpy") -> int:
     except (InputError, OSError) as error:
         print(f"{name}: {error}", file=sys.stderr, flush=True)
         status = 1
+    # On Ctrl-C `ros2 launch` sends a second signal, and an exiting Python has dropped our handlers.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     _abandon_busy_threads(status)
     return status
 
