@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from threading import RLock
@@ -37,6 +38,8 @@ from active_perception_ros.sensing.pose import rigid_pose
 
 MAX_TRAVEL = 100_000.0  # metres from the first pose
 MAX_COORDINATE = 1e8  # metres; UTM northings reach 1e7
+# Metres. CameraInfo gives no minimum range, and what is nearer than Gazebo's usual one reads +inf.
+_USUAL_MIN_RANGE = 0.1
 
 
 class VoxelMap:
@@ -73,6 +76,9 @@ class VoxelMap:
             eye = self._place_camera(pose[:3, 3])
             if camera.min_range > 0:
                 depth = self._without_blinded_pixels(depth, camera, pose)
+            elif depth.dtype == np.float32 and (depth == np.inf).any():
+                usual = replace(camera, min_range=min(_USUAL_MIN_RANGE, camera.max_range / 10))
+                depth = self._without_blinded_pixels(depth, usual, pose)
             layout = camera.height, camera.width, thread_count()
             if layout not in self._fusers:
                 self._fusers = dict([*self._fusers.items()][-3:]) | {layout: Fuser(*layout)}

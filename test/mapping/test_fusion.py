@@ -12,6 +12,8 @@ from scipy.special import expit, logit
 from active_perception_ros import Camera, VoxelMap
 from active_perception_ros.parallel import using_threads
 from active_perception_ros.sensing.pose import look_at
+from active_perception_ros.sim.mesh import box, merge
+from active_perception_ros.sim.scene import Scene
 
 AHEAD = np.eye(4)  # looks along z
 AIR, SURFACE, BEHIND = [0.05, 0.05, 0.55], [0.05, 0.05, 1.05], [0.05, 0.05, 1.55]
@@ -190,6 +192,14 @@ def test_infinity_does_not_clear_through_a_surface_inside_the_minimum_range(came
     assert voxels.probability([SURFACE, BEHIND]) == pytest.approx([0.7, 0.5], abs=1e-3)
 
 
+def test_nor_through_one_that_the_camera_almost_touches_if_no_minimum_range_is_known(fuse, wall):
+    touching = np.eye(4)
+    touching[2, 3] = 1.02
+    voxels = fuse([(wall(1.05), AHEAD)] + [(wall(np.inf), touching)] * 10, resolution=0.02)
+    found = voxels.probability([[0.01, 0.01, 1.05], BEHIND])
+    assert found == pytest.approx([0.7, 0.5], abs=1e-3)
+
+
 def test_a_reading_frees_its_ray_inside_the_minimum_range_too(camera, fuse, wall):
     voxels = fuse([(wall(1.05), AHEAD)], camera=replace(camera, min_range=0.9))
     assert voxels.probability([AIR]) < 0.5
@@ -217,6 +227,18 @@ def test_a_floor_stays_under_grazing_rays(fuse):
     mapped = fuse([floor_from(1.5)], camera=camera).occupied_points()
     voxels = fuse([floor_from(1.5)] + [floor_from(0.3)] * 20, camera=camera)
     assert (voxels.probability(mapped) > 0.5).mean() > 0.99
+
+
+def test_table_legs_thinner_than_a_voxel_stay_when_seen_from_all_round(fuse):
+    camera = Camera.from_fov(320, 240, 60, max_range=4)
+    feet = np.array([[x, y, 0] for x in (-0.42, 0.37) for y in (-0.28, 0.33)])
+    half, up = np.array([0.01, 0.01, 0]), np.array([0, 0, 0.7])
+    legs = Scene(*merge(*(box(foot - half, foot + half + up) for foot in feet)))
+    eyes = [[1.6 * np.cos(angle), 1.6 * np.sin(angle), 0.6] for angle in np.arange(24) / 3.8]
+    frames = [(legs.render(camera, pose), pose) for pose in look_at(eyes, [0, 0, 0.35])]
+    voxels = fuse(frames, resolution=0.05, camera=camera)
+    for share in np.linspace(0.05, 0.95, 13):
+        assert (voxels.probability(feet + share * up) > 0.5).all()
 
 
 def test_a_wire_that_only_some_frames_catch_stays(fuse, wall):
