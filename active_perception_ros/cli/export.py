@@ -31,7 +31,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from active_perception_ros.mapping.export import write_ply
     from active_perception_ros.mapping.voxel_map import VoxelMap
+    from active_perception_ros.sensing.bag import BAG_SUFFIXES
 
+    if arguments.map.is_dir() or arguments.map.suffix in BAG_SUFFIXES:
+        raise InputError(
+            f"{arguments.map} is not a map file; give the map.npz that `replay` or `simulate` wrote"
+        )
     files = _files_to_write(arguments)
     voxels = VoxelMap.load(arguments.map)
     results: dict[str, Any] = {"resolution_m": voxels.resolution}

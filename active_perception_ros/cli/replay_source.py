@@ -13,6 +13,7 @@ from active_perception_ros.errors import InputError
 
 if TYPE_CHECKING:
     from active_perception_ros.kinematics.model import RobotModel
+    from active_perception_ros.planning.parameters import SensorParameters
     from active_perception_ros.sensing.bag import Bag
 
 _BAG_OPTIONS = ("depth", "camera_info", "calibration", "fov", "poses", "fixed_camera")
@@ -86,11 +87,11 @@ def findings(source: Source) -> dict[str, Any]:
         "depth": [each.topic for each in cameras],
         "camera_info": [each.info_topic for each in cameras if each.info_topic] or None,
         "poses": cameras[0].chain.origin,
-        "assumed": "; ".join(each.guess for each in cameras if each.guess) or None,
+        "assumed": "; ".join(doubt for each in cameras for doubt in each.doubts) or None,
     }
 
 
-def sensor_in(given: dict[str, Any]) -> Any:
+def sensor_in(given: dict[str, Any]) -> "SensorParameters":
     """The `sensor.*` parameters, which are needed before the region is known."""
     from active_perception_ros.planning.parameters import SensorParameters
 
@@ -117,7 +118,7 @@ def _from_bag(bag: "Bag", arguments: Namespace, given: dict[str, Any]) -> Source
         source=given.get("pose.source", ""),
         frame=given.get("map.frame", ""),
         mount=optical_in_body(*placing) if any(placing) else None,
-        is_of_body=sensor.axes == "body",
+        axes=sensor.axes,
         is_fixed=arguments.fixed_camera,
         is_bolted=given.get("robot.type") in ("head", "arm"),
         max_gap=sensor.timeout,
@@ -128,7 +129,9 @@ def _from_bag(bag: "Bag", arguments: Namespace, given: dict[str, Any]) -> Source
     link = given.get("head.optical_frame") or given.get("arm.optical_frame", "")
     recordings: list[BagRecording] = []
     for topic, info in zip_longest(topics, arguments.camera_info, fillvalue=""):
-        camera = CameraOptions(info, calibration, arguments.fov, sensor.rectified, sensor.axes)
+        camera = CameraOptions(
+            info, calibration, arguments.fov, sensor.rectified, sensor.axes, sensor.self_filter
+        )
         if not recordings:
             camera = replace(camera, frame=sensor.frame, link=link)
         recordings.append(BagRecording(bag, topic, camera, poses, robot))

@@ -7,6 +7,7 @@ from functools import partial
 
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
+from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 
 from active_perception_ros.errors import InputError
@@ -59,7 +60,7 @@ class CameraInput:
         self._images = MatchedSubscription(node, Image, image, self._on_depth, MAX_READY, forms)
         self._infos = MatchedSubscription(node, CameraInfo, info, self._on_info, MAX_READY)
         # CameraInfo may be sent only once, perhaps before its publisher has been matched.
-        self._early_info = node.create_subscription(
+        self._early_info: Subscription | None = node.create_subscription(
             CameraInfo, info, self._on_info, qos_profile_sensor_data
         )
         self.frames = FrameQueue(drops, locate, self._infos.topic)

@@ -20,7 +20,7 @@ from active_perception_ros.nodes.locator import Linkage, Locator, TfLocator, Top
 from active_perception_ros.nodes.mission import Mission
 from active_perception_ros.nodes.pose_topic import PoseTopic
 from active_perception_ros.planning.parameters import Parameters
-from active_perception_ros.sensing.drops import Drops, Missing
+from active_perception_ros.sensing.drops import Drops, Missing, why_unfiltered
 from active_perception_ros.sensing.frame_queue import Frame, Place, Shot
 from active_perception_ros.sensing.mount import optical_in_body
 from active_perception_ros.sensing.time_watch import TimeWatch
@@ -82,6 +82,9 @@ class Inputs:
             camera.flush(cause, reason)
 
     def tick(self, now: float) -> None:
+        model, frame = self._description.model, self._parameters.sensor.frame.lstrip("/")
+        if model and frame and not self._tf:  # TF may have frames that the URDF lacks
+            model.require_frame(frame, "sensor.frame")
         for source in self._sources:
             source.subscription.rematch()
         for camera in self._cameras:
@@ -107,11 +110,8 @@ class Inputs:
                 hint = " (to read TF instead, set pose.source to tf)" * bool(could_use_tf)
                 problems.append(source.subscription.why_silent() + hint)
         problems += [locator.doubt for locator in self._locators if locator.doubt]
-        problems += [
-            f"the robot is not filtered out of images in {frame[:80]!r}, which is no link of the "
-            "URDF; set sensor.frame to the camera's link, or sensor.self_filter to false"
-            for frame in sorted(self._unfiltered)
-        ]
+        if model := self._description.model:
+            problems += [why_unfiltered(frame, model.links) for frame in sorted(self._unfiltered)]
         return list(dict.fromkeys(problems))
 
     def _listen_to_tf(self) -> "TfPoses":

@@ -5,10 +5,10 @@ from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 
 from active_perception_ros.sensing.pose_history import SECOND
+from active_perception_ros.sensing.time_watch import MAX_DISORDER
 
 CAPACITY = 5000
 MAX_GAP = SECOND
-TIME_JUMP = SECOND // 2
 
 
 class JointHistory:
@@ -49,7 +49,7 @@ class _Track:
         self.positions: list[float] = []
 
     def add(self, stamp: int, position: float) -> None:
-        if self.stamps and stamp < self.stamps[-1] - TIME_JUMP:
+        if self.stamps and stamp < self.stamps[-1] - MAX_DISORDER:
             self.stamps, self.positions = [], []
         index = bisect_left(self.stamps, stamp)
         end = index + (self.stamps[index : index + 1] == [stamp])

@@ -10,7 +10,12 @@ import numpy as np
 from active_perception_ros.arrays import Array
 from active_perception_ros.nodes.description import Description
 from active_perception_ros.planning.parameters import Parameters, Region
-from active_perception_ros.sensing.axes import FrameAxes, names_optical, stands_like_a_body
+from active_perception_ros.sensing.axes import (
+    FrameAxes,
+    doubt_of_poses,
+    names_optical,
+    stands_like_a_body,
+)
 from active_perception_ros.sensing.drops import Missing
 from active_perception_ros.sensing.frame_queue import Place, Shot
 from active_perception_ros.sensing.mount import optical_in_body
@@ -112,12 +117,7 @@ class TopicLocator:
     def _check_axes(self, pose: Array) -> None:
         """One pose that no upright body would have settles it."""
         self._is_sure |= not stands_like_a_body(pose)
-        self.doubt = (
-            ""
-            if self._is_sure
-            else f"the poses on {self._poses.topic} stand like a body's (x forward), but are taken "
-            "as the optical frame's (z forward); set sensor.axes to body, or else to optical"
-        )
+        self.doubt = "" if self._is_sure else doubt_of_poses(self._poses.topic)
 
 
 class TfLocator:

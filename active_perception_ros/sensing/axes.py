@@ -18,6 +18,14 @@ def stands_like_a_body(pose: Array) -> bool:
     return bool(pose[2, 1:3].min() > _CLEARLY_DOWN)
 
 
+def doubt_of_poses(topic: str) -> str:
+    """For poses that name no child frame, and have all stood like a body's."""
+    return (
+        f"the poses on {topic} stand like a body's (x forward), but are taken "
+        "as the optical frame's (z forward); set sensor.axes to body, or else to optical"
+    )
+
+
 class FrameAxes:
     """Turns poses of an image's frame into the optical frame's. `axes` is `sensor.axes`."""
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from active_perception_ros.errors import InputError
 from active_perception_ros.sensing.pose_history import SECOND
 
-_SUFFIXES = (".bag", ".db3", ".mcap")
+BAG_SUFFIXES = (".bag", ".db3", ".mcap")
 _STANDARD_PACKAGES = ("geometry_msgs", "nav_msgs", "sensor_msgs", "std_msgs", "tf", "tf2_msgs")
 _MOST_LISTED = 12
 
@@ -24,8 +24,8 @@ class Entry(NamedTuple):
 
 def is_bag(path: Path) -> bool:
     if not path.is_dir():
-        return path.is_file() or path.suffix in _SUFFIXES
-    has_storage = any(each.suffix in _SUFFIXES for each in path.iterdir())
+        return path.is_file() or path.suffix in BAG_SUFFIXES
+    has_storage = any(each.suffix in BAG_SUFFIXES for each in path.iterdir())
     return (has_storage or (path / "metadata.yaml").exists()) and not (path / "depth.txt").exists()
 
 
@@ -58,7 +58,7 @@ class Bag:
             raise InputError(
                 f"{path} has no metadata.yaml: name one bag file in it, or run `ros2 bag reindex`"
             )
-        if path.is_file() and path.suffix not in _SUFFIXES:
+        if path.is_file() and path.suffix not in BAG_SUFFIXES:
             raise InputError(f"{path} is not a recording: give a folder, a .bag, .db3 or .mcap")
         with self._reading():
             # Bags from before Iron hold no definitions of their types.

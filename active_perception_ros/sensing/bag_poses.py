@@ -10,6 +10,7 @@ import numpy as np
 
 from active_perception_ros.arrays import Array
 from active_perception_ros.errors import InputError
+from active_perception_ros.kinematics.urdf import nearest_names
 from active_perception_ros.sensing.axes import names_optical
 from active_perception_ros.sensing.bag import Bag, frame_named, listed, stamp_of
 from active_perception_ros.sensing.bag_robot import Carried
@@ -32,7 +33,7 @@ class PoseOptions:
     source: str = ""
     frame: str = ""
     mount: Array | None = None
-    is_of_body: bool = False  # whether a topic of bare poses has x forward
+    axes: str = "auto"  # of a topic of bare poses
     is_fixed: bool = False
     is_bolted: bool = False  # a head or an arm, whose root link stays where it is
     max_gap: float = 2.0
@@ -51,6 +52,7 @@ class Chain:
     origin: str  # in words
     links: list[Link]
     is_optical: bool = False  # otherwise it ends in the image's frame, whatever its axes
+    is_unsure: bool = False  # of that, since nothing names the axes of its poses
 
     @property
     def is_of_any_camera(self) -> bool:
@@ -111,6 +113,12 @@ class BagPoses:
             return chain
         if is_one_frame or (carried and options.is_bolted):
             return self._standing_still(carried)
+        if self._tree and camera not in self._tree:
+            near = nearest_names(camera, self._tree)
+            raise InputError(
+                f"TF in {self._bag.path} does not place the camera's frame {camera!r}; nearest: "
+                f"{near}; set sensor.frame, or give --fixed-camera if it stood still"
+            )
         raise InputError(
             f"{self._bag.path} has no poses of the camera's frame {camera!r}"
             + (f" for pose.source {self._source}" if self._source else "")
@@ -155,9 +163,10 @@ class BagPoses:
                 return Chain(f"{topic}, and the URDF", [*links, joints], True)
             origin = f"{topic}, with the camera at its origin facing x; see sensor.mount_position"
             return Chain(origin, [*links, Link("mount", OPTICAL_IN_BODY)], True)
-        if self._options.is_of_body and not names_optical(body):
+        axes = "optical" if names_optical(body) else self._options.axes
+        if axes == "body":
             links.append(Link("axes", OPTICAL_IN_BODY))
-        return Chain(topic, links, True)
+        return Chain(topic, links, True, is_unsure=axes == "auto")
 
     def _links(self, start: str, end: str) -> list[Link] | None:
         up, down = self._lineage(start), self._lineage(end)

@@ -5,22 +5,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from active_perception_ros.arrays import Array
 from active_perception_ros.errors import InputError
-from active_perception_ros.sensing.axes import FrameAxes
+from active_perception_ros.sensing.axes import FrameAxes, doubt_of_poses, stands_like_a_body
 from active_perception_ros.sensing.bag import Bag, frame_named, listed, stamp_of
 from active_perception_ros.sensing.bag_poses import BagPoses
 from active_perception_ros.sensing.bag_robot import BagRobot
 from active_perception_ros.sensing.bag_topics import find_camera_info
 from active_perception_ros.sensing.camera import Camera
+from active_perception_ros.sensing.drops import why_unfiltered
 from active_perception_ros.sensing.forms import DepthDecoder
 from active_perception_ros.sensing.lens import Lens, decode_lens, names_rectified
 from active_perception_ros.sensing.pose_history import SECOND
-
-# A pose this far from the others is in another frame, or is a localiser's mistake.
-_WILD_METRES = 100_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +28,7 @@ class CameraOptions:
     fov: float | None = None  # degrees across, in place of any calibration
     is_rectified: bool | None = None
     axes: str = "auto"
+    self_filter: bool = True
     frame: str = ""  # in place of the images' own
     link: str = ""  # of the URDF, where that does not know the frame
 
@@ -78,7 +75,12 @@ class BagRecording:
         if not self.chain.is_optical:
             turn = axes.turn(frame_id, self.frames[0].pose, self._is_x_forward)
             self.frames = [frame._replace(pose=frame.pose @ turn) for frame in self.frames]
-        self.guess = axes.guess
+        # A sentence for each thing that had to be assumed.
+        self.doubts = [axes.guess] if axes.guess else []
+        if self.chain.is_unsure and all(stands_like_a_body(frame.pose) for frame in self.frames):
+            self.doubts.append(doubt_of_poses(self.chain.origin))
+        if robot and options.self_filter and not self._carried:
+            self.doubts.append(why_unfiltered(frame_id, robot.model.links))
 
     def read(self, frames: Sequence[BagFrame]) -> Iterator[tuple[BagFrame, Array, Camera]]:
         """Each of `frames` that can be decoded, with its depth and its camera."""
@@ -113,8 +115,7 @@ class BagRecording:
                 f"{self.chain.gap_at(*times[0])}, and a frame needs poses "
                 "at most sensor.timeout apart"
             )
-        middle = np.quantile([frame.pose[:3, 3] for frame in frames], 0.5, 0, method="lower")
-        return [frame for frame in frames if abs(frame.pose[:3, 3] - middle).max() < _WILD_METRES]
+        return frames
 
     def _decode(self, decoder: DepthDecoder, message: Any, info: Any) -> tuple[Array, Camera]:
         lens = decode_lens(info, bool(self._is_rectified)) if info else None

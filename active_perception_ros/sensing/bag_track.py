@@ -11,9 +11,10 @@ from active_perception_ros.arrays import Array
 from active_perception_ros.sensing.pose import interpolate_pose, pose_from
 from active_perception_ros.sensing.pose_history import SECOND
 from active_perception_ros.sensing.recording import neighbours
+from active_perception_ros.sensing.time_watch import MAX_DISORDER
 
-# Stamps that go back by more than this begin a new pass: a looped bag, or a reset simulator.
-_TIME_JUMP = SECOND // 2
+# A pose this far from the others is in another frame, or is a localiser's mistake.
+_WILD_METRES = 100_000
 
 
 class Track:
@@ -68,11 +69,18 @@ class Track:
 
     @cached_property
     def _passes(self) -> list[tuple[Array, Array]]:
-        """For each, its stamps in order, in seconds from the very first, and their rows."""
+        """A pass ends where time jumps back, as when a bag loops or a simulator is reset.
+
+        For each, its stamps in order, in seconds from the very first, and their rows.
+        """
         stamps = np.array(self._stamps) - self._stamps[0]
-        jumps = np.flatnonzero(np.diff(stamps) < -_TIME_JUMP) + 1
+        # Wild values go first, so that nothing is interpolated towards one.
+        reach = abs(self._rows[:, :3]).max(axis=1)
+        middle = self._rows[reach.argsort()[len(reach) // 2], :3]
+        sound = np.flatnonzero(abs(self._rows[:, :3] - middle).max(axis=1) < _WILD_METRES)
+        jumps = np.flatnonzero(np.diff(stamps[sound]) < -MAX_DISORDER) + 1
         passes = []
-        for rows in np.split(np.arange(len(stamps)), jumps):
+        for rows in np.split(sound, jumps):
             ordered, first = np.unique(stamps[rows], return_index=True)
             passes.append((ordered / SECOND, rows[first]))
         return passes

@@ -50,17 +50,17 @@ class CloudProjector:
                 self._camera = camera
                 return forward.astype(np.float32), camera
 
-        points = [np.array(each, np.float32).ravel() for each in (right, down, forward)]
+        x, y, z = (np.array(each, np.float32).ravel() for each in (right, down, forward))
         if calibrated and share_inside(calibrated, slopes) >= _MOST:
             self._camera = calibrated
         elif sample.size and not (self._fitted and share_inside(self._fitted, slopes) == 1):
-            self._camera = self._fitted = camera_round(_slopes(points), self._fitted)
+            self._camera = self._fitted = camera_round(_slopes((x, y, z)), self._fitted)
         elif sample.size:
             self._camera = self._fitted
         if not (camera := self._camera):
             raise InputError("the cloud holds no points")
         depth = np.zeros((camera.height, camera.width), np.float32)
-        splat(*points, camera.fx, camera.fy, camera.cx, camera.cy, depth)
+        splat(x, y, z, camera.fx, camera.fy, camera.cx, camera.cy, depth)
         return depth, camera
 
     def _has_x_forward(self, sample: Array) -> bool:

@@ -37,7 +37,7 @@ def share_inside(camera: Camera, slopes: Array) -> float:
     """The share of the points, of those that any camera could see, that fall in the image."""
     pixels = np.rint(_pixels(camera, _visible(slopes)))
     is_outside = ((pixels < 0) | (pixels >= [[camera.width], [camera.height]])).any(0)
-    return 1 - is_outside.sum() / max(len(is_outside), 1)
+    return 1 - is_outside.sum() / max(pixels.shape[1], 1)
 
 
 def camera_round(slopes: Array, earlier: Camera | None) -> Camera:

@@ -1,7 +1,9 @@
 """The count of what was thrown away, and why."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+
+from active_perception_ros.kinematics.urdf import nearest_names
 
 
 class Drops:
@@ -22,3 +24,11 @@ class Missing(Exception):
     def __init__(self, cause: str, reason: str) -> None:
         super().__init__(reason)
         self.cause, self.reason = cause, reason
+
+
+def why_unfiltered(frame: str, links: Iterable[str]) -> str:
+    return (
+        f"the robot is not filtered out of images in {frame[:80]!r}, which is no link of the URDF "
+        f"(nearest: {nearest_names(frame, links)}); set sensor.frame to the camera's link, "
+        "or sensor.self_filter to false"
+    )

@@ -32,7 +32,7 @@ class Lens:
 
     def straighten(self, depth: Array) -> Array:
         """Takes the nearest pixel: a blend of two depths is a surface that is not there."""
-        if self.sources is None:
+        if self.sources is None or self.is_seen is None:
             return depth
         return np.where(self.is_seen, depth.take(self.sources), depth.dtype.type(0))
 

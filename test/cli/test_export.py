@@ -89,6 +89,8 @@ def test_a_map_goes_to_an_octomap_and_back(saved):
         ("map.npz nowhere/map.ply", "no folder nowhere"),
         ("absent.npz map.ply", "absent.npz"),
         ("scan.yaml map.ply", "not a map"),
+        ("run.bag map.ply", "the map.npz that `replay`"),
+        (". map.ply", "the map.npz that `replay`"),
         ("map.npz map.ply --heights 0 1", "for a Nav2 map"),
         ("map.npz map.yaml --heights 1 0", "LOW and then HIGH"),
         ("map.npz map.yaml --heights 50 60", "--heights"),

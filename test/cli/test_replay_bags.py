@@ -252,6 +252,21 @@ def test_a_bag_whose_time_starts_again_pairs_frames_with_their_own_pass(
     assert results["frames_refused"] == 1 and "bgr8" in results["first_refusal"]
 
 
+def test_no_pose_is_interpolated_towards_a_wild_one(folders_map, replay, tmp_path):
+    (recorder := Recorder().frames().drive()).info()
+    recorder.tf(0.745, "odom", "base_link", pose_from((0, 0, 0), (0, 0, 0, 1)))
+    recorder.entries[-1][3]["transforms"][0]["transform"]["rotation"]["w"] = np.nan
+    recorder.tf(0.24, "odom", "base_link", pose_from((1.5e5, 0, 0), (0, 0, 0, 1)))
+    recorder.tf(0.99, "odom", "base_link", pose_from((0, 1e6, 0), (0, 0, 0, 1)))
+    assert difference(replay(recorder.write(tmp_path), *REGION), folders_map) == 0
+
+
+def test_a_bodys_poses_and_a_camera_that_the_urdf_lacks_are_named(replay, tmp_path):
+    bag = Recorder().frames(frame="camera_optic").drive("/pose").write(tmp_path)
+    doubts = replay(bag, "--fov=60", f"--set=robot.description={URDF}", *REGION)["assumed"]
+    assert "set sensor.axes to body" in doubts and f"nearest: {OPTICAL}" in doubts
+
+
 def test_two_cameras_must_be_chosen_and_go_into_one_map(replay, tmp_path):
     recorder = Recorder().frames().drive()
     rear = pose_from((-0.1, 0, 0.5), (0, 0, 1, 0))  # a body frame, as Gazebo gives
@@ -317,6 +332,7 @@ def test_what_a_bag_lacks_is_one_line_with_the_fix(replay, tmp_path_factory):
     assert "--calibration FILE or --fov" in said(colour_only)
     (static := Recorder().frames()).tf(-9, "base_link", OPTICAL, MOUNT, "/tf_static")
     assert "--fixed-camera" in said(static, "--fov=60")
+    assert f"nearest: {OPTICAL}" in said(Recorder().frames(frame="camera").drive(), "--fov=60")
     assert "does not link 'site'" in said(
         Recorder().frames().drive(), "--fov=60", "--set=map.frame=site"
     )

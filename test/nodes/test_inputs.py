@@ -168,6 +168,44 @@ def test_a_robot_with_two_cameras_maps_with_both_and_leaves_itself_out(planner, 
     assert behind_paddle == 0.5 > beside_it
 
 
+@pytest.mark.full_ros("tf2_ros", "tf_transformations")
+def test_tf_places_a_drivers_frame_on_the_robot_for_the_self_filter(planner, file):
+    from tf2_msgs.msg import TFMessage
+
+    rig = planner({"map.file": file, "pose.source": "tf", "robot_description": URDF}, qos=None)
+    rig.offer("/tf_static", TFMessage, LATCHED)
+    rig.offer("joint_states", JointState)
+    rig.offer("depth/image", Image)
+    rig.offer("depth/camera_info", CameraInfo)
+    rig.until_matched()
+    base, eye = np.eye(4), look_at((0, -0.7, 0), (0, 0, 0))
+    base[:3, 3] = 0, -0.7, -0.1
+    links = []
+    for parent, child, pose in (
+        ("map", "base", base),
+        ("base", "camera", np.linalg.inv(base) @ eye),
+    ):
+        links.append(link := TransformStamped(header=rig.header(parent), child_frame_id=child))
+        at, link.transform.rotation = (
+            link.transform.translation,
+            messages.pose_message(pose).orientation,
+        )
+        at.x, at.y, at.z = pose[:3, 3].tolist()
+    rig.publishers["/tf_static"].publish(TFMessage(transforms=links))
+
+    def frame():
+        rig.seconds += 0.05
+        joints = JointState(
+            header=rig.header(""), name=["turn", "slide"], position=[np.pi / 2, 0.04]
+        )
+        rig.publishers["joint_states"].publish(joints)
+        rig.send_info()
+        rig.send_image(depth=np.minimum(ball(eye), ball(eye, (-0.04, -0.4, 0), 0.03)))
+
+    until_fused(rig, frame, 5)
+    assert_only_ball(saved_map(rig, file), [eye])
+
+
 def test_a_bodys_pose_given_as_the_optical_one_is_named(planner):
     rig = planner()
     rig.pose = rig.start @ TO_BODY

@@ -2,11 +2,15 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 REGION = "    region: {min: [0, 0, 0], max: [1, 1, 1]}\n"
 HEAD = "nbv_planner:\n  ros__parameters:\n"
+URDF = Path(__file__).resolve().parents[2] / "urdf" / "pan_tilt.urdf"
+ROBOT = HEAD + REGION + f"    robot: {{type: head, description: {URDF}}}\n"
+NECK = "    head: {pan_joint: pan, tilt_joint: tilt, optical_frame: camera_optical_frame}\n"
 
 
 @pytest.mark.parametrize(
@@ -20,6 +24,10 @@ HEAD = "nbv_planner:\n  ros__parameters:\n"
         ("nbv_planner", HEAD + REGION + "    gain.rays: []\n", "gain.rays must be a list"),
         # The path is relative to the parameter file, which is what it names here.
         ("nbv_planner", HEAD + REGION + "    map.file: scan.yaml\n", "scan.yaml"),
+        ("nbv_planner", HEAD + REGION + "    robot.description: scan.yaml\n", "URDF is broken"),
+        ("nbv_planner", ROBOT + NECK.replace("tilt,", "tlt,"), "nearest: tilt"),
+        ("nbv_planner", ROBOT + NECK.replace("_frame}", "}"), "nearest: camera_optical_frame"),
+        ("nbv_planner", ROBOT + NECK + "    sensor.frame: base_lnk\n", "nearest: base_link"),
         ("simulator", "/**:\n  ros__parameters:\n    mesh.file: mug.ply\n", "no mesh file"),
     ],
 )
