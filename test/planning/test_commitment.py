@@ -1,0 +1,36 @@
+"""The planner neither paces, nor insists on a view, nor gives a place up for ever."""
+
+import numpy as np
+
+from active_perception_ros.sensing.pose import look_at, quaternion_of
+from active_perception_ros.sim.mesh import box, merge
+from active_perception_ros.sim.scene import Scene
+
+
+def test_two_like_objects_far_apart_are_not_paced_between(scan):
+    twins = Scene(*merge(*(box([-0.1, y - 0.1, -0.1], [0.1, y + 0.1, 0.1]) for y in (-0.9, 0.9))))
+    run = scan({"region.min": [-0.2, -1.1, -0.2], "region.max": [0.2, 1.1, 0.2]}, twins)
+    sides = np.array([step.pose[1, 3] for step in run.steps])
+    sides = np.sign(sides[abs(sides) > 0.4])
+    assert run.stop_reason == "complete", run.stop_detail
+    assert 1 <= (np.diff(sides) != 0).sum() <= 3
+
+
+def test_a_view_that_yields_nothing_is_not_chosen_again(begun):
+    planner, poses = begun(), []
+    while (view := planner.next_view()) and len(poses) < 30:
+        assert not any(np.allclose(view.pose, pose, atol=0.02) for pose in poses)
+        poses.append(view.pose)
+        planner.observe(np.zeros((72, 96), np.uint16), view.pose)
+    assert len(poses) > 1 and planner.stop_reason == "blocked"
+
+
+def test_a_rejected_view_is_offered_again_after_a_while(begun, scene, tmp_path):
+    angles = np.arange(30) * np.pi / 15
+    poses = look_at(np.c_[0.8 * np.cos(angles), 0.8 * np.sin(angles), 0 * angles], [0, 0, 0])
+    np.savetxt(file := tmp_path / "views.txt", np.c_[poses[:, :3, 3], quaternion_of(poses)])
+    planner = begun({"views.file": str(file), "planner.strategy": "sweep", "stop.min_gain": 0})
+    planner.reject(barred := planner.next_view())
+    while (view := planner.next_view()) and not np.allclose(view.pose, barred.pose):
+        planner.observe(scene.render(planner.camera, view.pose), view.pose)
+    assert view and planner.views_taken >= 10
