@@ -29,6 +29,8 @@ _SEEDS = 4
 _WORTH = np.array([30.0, 15.0])
 # A posture that dips under the plane of the arm's foot is likely to be in the table.
 _COST_OF_DIPPING = 20.0
+# Staying near the first posture keeps the views on one branch, so that they are near each other.
+_HOMING = 0.5
 _EXACT = 0.005  # metres and radians
 _MOST_WAYPOINTS, _GLANCES = 600, 96
 _PATH_STEP = 0.02
@@ -113,7 +115,10 @@ class Arm(Robot):
         centres = np.where(random.random((count, 1)) < 0.5, here, first)
         shares = random.random((count, len(here))) * random.random((count, 1))
         shares[:, 0] = random.random(count)
+        # A third turn little but the wrist, and a third keep it as it is.
         shares[:, self._build.wrist :] = random.random((count, 1))
+        shares[0::3, : self._build.wrist] *= 0.1
+        shares[1::3, self._build.wrist :] = 0
         spread = centres + shares * (self._build.anywhere(count, random) - centres)
         return self._holding(np.vstack([first, spread]).clip(chain.lower, chain.upper))
 
@@ -165,7 +170,7 @@ class Arm(Robot):
 
     def _solve(self, poses: Array, is_roll_free: bool) -> tuple[Array, Array, Array]:
         """The best of several answers for each pose, its misses, and whether it clears itself."""
-        build, chain, now = self._build, self._chain, self._now
+        build, chain, now = self._build, self._build.unfolded, self._now
         depths = np.linalg.norm(self._region.mean(axis=0) - poses[:, :3, 3], axis=1, keepdims=True)
         poses = np.linalg.inv(now.root) @ poses
         subjects = poses[:, :3, 3] + poses[:, :3, 2] * depths.clip(build.lens_reach / 4)
@@ -176,11 +181,15 @@ class Arm(Robot):
 
         frames, shape = chain.frames(found.reshape(-1, found.shape[2])), found.shape[:2]
         gaps = now.capsules.gaps(build.pairs, frames) - self._nearest
-        is_free = (gaps >= SLACK).all(axis=1).reshape(shape)
+        is_free = gaps.min(axis=1, initial=np.inf).reshape(shape) >= SLACK
         outer = now.capsules.only((now.capsules.bodies > 1) & np.isinf(build.lowest))
         heights = outer.placed(frames) @ build.mount[:3] + build.mount[3]
         dips = (heights < outer.radii[:, None] + build.clearance).any(axis=(1, 2)).reshape(shape)
-        costs = abs((found - now.positions) / chain.velocity).max(axis=2) + misses @ _WORTH
+        from_here, from_first = (
+            abs((found - each.positions) / chain.velocity).max(axis=2)
+            for each in (now, self._first)
+        )
+        costs = from_here + _HOMING * from_first + misses @ _WORTH
         costs += _COST_OF_DIPPING * dips + 1e6 * ~is_free
         if not is_roll_free:
             costs += 1e3 * (misses > _EXACT).any(axis=2)

@@ -31,11 +31,18 @@ class BlindSpace:
         self._from_cameras = np.linalg.inv(frames[:, -1] @ build.chain.lens)
         self._centre, self._swing = self._wrist_ball(frames)
         self.radius = max(self._swing, self._width_at_elbow()) if given is None else given
+        self._known: tuple[Array, Array] | None = None  # a start, and its cells' centres
 
     def cells(self, cells: Cells, start: Posture, region: Array) -> Array:
+        known = self._known
+        if known is None or not np.array_equal(known[0], start.frames):
+            self._known = known = start.frames, cells.centres(self._find(cells, start, region))
+        return cells.holding(known[1])
+
+    def _find(self, cells: Cells, start: Posture, region: Array) -> Array:
         """All but the sleeve leaves out the region and the table, unless the wrist is in them."""
         build, forearm = self._build, start.frames[0, self._build.wrist]
-        blind = start.cells_within(cells, self.radius) & cells.is_unseen
+        blind = start.cells_within(cells, self.radius)
         blind[blind] = self._are_blind((cells.centres(blind) - forearm[:3, 3]) @ forearm[:3, :3])
         centre = (forearm @ np.r_[self._centre, 1])[:3]
         blind |= cells.in_balls(centre[None], np.array([min(self._swing, self.radius)]))
@@ -72,7 +79,7 @@ class BlindSpace:
         sideways = np.c_[np.cos(angles), np.sin(angles)] @ across
         steps = np.linspace(0, build.reach / 3, 64)
         points = (elbow + steps[:, None, None] * sideways).reshape(-1, 3)
-        return float(self._are_blind(points).mean() * steps[-1]) + build.sleeve
+        return float(self._are_blind(points).mean() * steps[-1])
 
 
 @kernel

@@ -75,6 +75,12 @@ class Build:
         self.wrist = max(len(self.names) - _WRIST_JOINTS, 0)  # its first joint
         is_free = (capsules.gaps(self.pairs, frames) >= SLACK).all(axis=1)
         self.postures = postures[is_free] if is_free.sum() >= 16 else postures
+        # A URDF's limits may let a joint fold into the arm, and far views drive it to its limit.
+        low, high = self.postures.min(axis=0), self.postures.max(axis=0)
+        self.unfolded = chain._replace(
+            lower=np.where(low > postures.min(axis=0), low, chain.lower),
+            upper=np.where(high < postures.max(axis=0), high, chain.upper),
+        )
 
     def posture(self, state: State) -> Posture:
         positions = np.array([state.joints[name] for name in self.names], float)

@@ -61,9 +61,16 @@ class Cells:
         _paint(np.ascontiguousarray((centres - self.origin) / self.side), radii / self.side, inside)
         return inside
 
+    def holding(self, points: Array) -> Array:
+        inside = np.zeros(self.is_unseen.shape, bool)
+        indices = np.rint((points - self.origin) / self.side).astype(int)
+        inside.flat[np.ravel_multi_index(indices.T, inside.shape, mode="clip")] = True
+        return inside
+
     def under(self, plane: Array, height: float) -> Array:
         """Which cells' centres are less than `height` above a plane (a, b, c, d)."""
-        x, y, z = (np.float32(n * along) for n, along in zip(plane, self._centres, strict=False))
+        heights = (n * along for n, along in zip(plane, self._centres, strict=False))
+        x, y, z = (each.astype(np.float32) for each in heights)
         return x + y < np.float32(height - plane[3]) - z
 
     def centres(self, chosen: Array) -> Array:

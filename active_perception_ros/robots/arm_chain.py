@@ -73,7 +73,7 @@ def read_chain(model: RobotModel, frame: str, lens: Array, speed: float, turn_ra
             )
     zero = dict.fromkeys(names, 0.0)
     linear, angular = model.jacobian(frame, zero, names).T.reshape(-1, 2, 3).swapaxes(0, 1)
-    slides = ~angular.any(axis=1)
+    slides: Array = ~np.any(angular, axis=1)
     axes = np.where(slides[:, None], linear, angular)
     anchors = model.poses([model.urdf.joints[name].child for name in names], zero)[:, :3, 3].copy()
     if len(names) > 1 and not slides[0]:

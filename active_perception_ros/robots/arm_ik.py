@@ -15,7 +15,7 @@ _STEPS = 40
 # The first steps also draw the joints towards where they are, as far as the task leaves room.
 _DRAWN_STEPS, _DRAW = 8, 0.5
 # Metres that count as much as a radian. High, so that a view out of reach still faces its subject.
-_TURN_WEIGHT = 0.6
+_TURN_WEIGHT = 0.9
 _SETTLED = 1e-4
 
 

@@ -36,7 +36,7 @@ class ArmSpace:
         chain, capsules, pairs = build.chain, here.capsules, build.pairs
         balls, owners = capsules.balls()
         # What only spins on the spot can hit nothing.
-        can_move = balls.levers(chain).any(axis=1, where=balls.levers(chain) > 1e-6)
+        can_move = balls.levers(chain).max(axis=1) > 1e-6
         balls, lowest = balls.only(can_move), build.lowest[owners[can_move]]
 
         layers = [cells.is_occupied | is_doubted]
