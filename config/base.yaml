@@ -2,7 +2,7 @@
 nbv_planner:
   ros__parameters:
     region: {min: [1.23, -0.27, 0.31], max: [1.77, 0.27, 0.84]}
-    map: {resolution: 0.02}
+    map: {resolution: 0.01}
     pose: {source: odometry}
     robot: {type: base, description: ../urdf/rover.urdf, radius: 0.2, speed: 0.5}
     head:

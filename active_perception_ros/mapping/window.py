@@ -93,9 +93,10 @@ class Window:
 
 
 def occupied_in(blocks: Array, slots: Array, pool: Array) -> Array:
-    """The occupied voxels of the (N, 3) `blocks`."""
-    block, place = np.divmod(np.flatnonzero(pool[slots] > EVEN), BLOCK_VOXELS)
-    return blocks[block] * BLOCK + (place[:, None] >> [6, 3, 0] & 7)
+    """The occupied voxels of the (N, 3) `blocks`, stored axis by axis, as they are mostly read."""
+    found = np.flatnonzero(pool[slots] > EVEN)
+    within = found >> np.array([[6], [3], [0]]) & 7
+    return ((blocks.T * BLOCK).take(found // BLOCK_VOXELS, axis=1) + within).T
 
 
 def cut_window(

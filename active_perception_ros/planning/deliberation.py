@@ -1,7 +1,8 @@
 """One decision: survey what is left, propose views, find ways to them, and choose or stop."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -55,8 +56,9 @@ class Deliberation:
             return self._decision(stopping.covered(rules))
         least = stopping.least_worthwhile(rules, self._survey, self._progress)
         is_wanted = (areas >= least) & self._is_plausible
+        done = stopping.nothing_worth_seeing(self._survey, self._progress, least)
         if not is_wanted.any():
-            return self._finish(least)
+            return self._poor_view() or self._poor_look() or self._decision(done)
 
         if not (is_wanted & self._reach.is_reachable).any():
             self._reach = self._find_ways(_WAYPOINTS_WHEN_STUCK)
@@ -64,37 +66,36 @@ class Deliberation:
         best, in_reach = areas[is_wanted].max(), areas[is_reachable].max(initial=-1)
         if in_reach < max(_SETTLE_FOR * best, least) and (look := self._look_round(is_wanted)):
             return look
-        if in_reach < least and self._are_shut_in[is_wanted].all():
-            self._is_plausible = self._is_plausible & ~self._are_shut_in
-            return self._finish(least)
         if in_reach < least:
-            return self._decision(stopping.out_of_reach(best, self._reach.rejected))
+            self._is_plausible = self._is_plausible & ~self._are_shut_in
+            is_blocked = (is_wanted & self._is_plausible).any()
+            stop = stopping.out_of_reach(best, self._reach.rejected) if is_blocked else done
+            return self._poor_view() or self._decision(stop)
         # Fixed views run out. Generated ones would not, unless each had to show something.
         return self._choose(
             is_reachable & (is_wanted | (not self._rig.views.may_wander)), is_wanted
         )
 
-    def _finish(self, least: float) -> Decision:
-        """No view is worth taking, but patience may allow a poor one."""
-        patient = partial(
-            stopping.has_patience,
-            self._rig.parameters.stop,
-            self._rig.robot,
-            self._survey,
-            self._progress,
-        )
-        plausible, in_reach = (
-            self._areas * self._is_plausible,
-            self._areas * self._reach.is_reachable,
-        )
-        decision = None
-        if patient(best := in_reach.max(initial=0)):
-            decision = self._choose(in_reach >= best / 2, in_reach >= best / 2)
-        elif patient(best := plausible.max(initial=0)):
-            decision = self._look_round(plausible >= best / 2)
-        if decision and isinstance(decision.outcome, View):
-            return replace(decision, is_poor=True)
-        return self._decision(stopping.nothing_worth_seeing(self._survey, self._progress, least))
+    def _poor_view(self) -> Decision | None:
+        """No view in reach is worth taking, but patience may allow one."""
+        return self._patiently(self._reach.is_reachable, lambda best: self._choose(best, best))
+
+    def _poor_look(self) -> Decision | None:
+        return self._patiently(self._is_plausible, self._look_round)
+
+    def _patiently(
+        self, among: Array, decide: Callable[[Array], Decision | None]
+    ) -> Decision | None:
+        """`decide` gets the best views `among` some."""
+        rig, areas = self._rig, self._areas * among
+        best = areas.max(initial=0)
+        if not stopping.has_patience(
+            rig.parameters.stop, rig.robot, self._survey, self._progress, best
+        ):
+            return None
+        decision = decide(areas >= best / 2)
+        is_view = decision and isinstance(decision.outcome, View)
+        return replace(decision, is_poor=True) if decision and is_view else None
 
     def _choose(self, is_eligible: Array, is_worthwhile: Array) -> Decision:
         """Among eligible views, which are in reach. At least one of them is worthwhile."""

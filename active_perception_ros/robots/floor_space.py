@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy import uint8
-from scipy.ndimage import grey_closing, grey_dilation, grey_erosion
+from scipy.ndimage import grey_dilation, grey_erosion
 
 from active_perception_ros.arrays import Array
-from active_perception_ros.jit import kernel
+from active_perception_ros.jit import inline, kernel
 from active_perception_ros.mapping.clearance import MARGIN, FreeSpace, Start
 from active_perception_ros.mapping.codes import EVEN, MOST_FREE, MOST_OCCUPIED, UNKNOWN
 from active_perception_ros.mapping.store import BLOCK, BLOCK_VOXELS, CONSTANT_SLOTS
@@ -15,6 +15,7 @@ from active_perception_ros.mapping.window import Window, block_along, code_at
 
 # What a column of voxels holds.
 _OBSTACLE, _UNSEEN, _FLOOR, _DROP = 1, 2, 4, 8
+_SAMPLES_A_COLUMN = 12
 
 
 class Column(NamedTuple):
@@ -74,19 +75,14 @@ class FloorSpace:
     def obstacles(self, start: Array, end: Array, most: int) -> Array:
         window, (_, lowest, past_top) = self._window, self._layers
         columns = window.to_voxels(
-            self._disc.obstacles(self._lifted(start), self._lifted(end), most)
+            self._disc.obstacles(self._lifted(start), self._lifted(end), most // _SAMPLES_A_COLUMN)
         )
-        columns = columns[:: 1 + len(columns) * (past_top - lowest) // most]
-        voxels = np.repeat(columns[:, None], past_top - lowest, axis=1)
-        voxels[..., 2] = np.arange(lowest, past_top) + 0.5
         low, high, needs_floor = self._doubts(*columns[:, :2].T)
-        is_unseen = (window.codes_at(window.to_points(voxels.reshape(-1, 3))) == UNKNOWN).reshape(
-            voxels.shape[:2]
+        voxels = np.empty((len(columns) * _SAMPLES_A_COLUMN, 3))
+        count = _sample_unseen(
+            window.table, window.pool, lowest, past_top, columns, low, high, needs_floor, voxels
         )
-        is_unseen &= (voxels[..., 2] >= low[:, None]) & (voxels[..., 2] <= high[:, None])
-        # Where only the floor is in doubt, a look at the air just above it shows it.
-        is_unseen[:, 0] |= needs_floor & ~is_unseen.any(axis=1)
-        return window.to_points(voxels[is_unseen])
+        return window.to_points(voxels[:count])
 
     def _codes(self) -> Array:
         """For each column of the window: occupied if it is unsafe, unknown if it may be."""
@@ -105,7 +101,7 @@ class FloorSpace:
         )
         # Far off, pixels land on the floor more than a voxel apart.
         # A floor's last voxel may be mostly air, so a voxel is taken off its edge.
-        has_floor = grey_erosion(grey_closing(holds & _FLOOR, 3), 3) > 0
+        has_floor = grey_erosion(grey_dilation(holds & _FLOOR, 3), 5) > 0
         is_unsafe = (holds & _OBSTACLE > 0) | grey_dilation(holds & (_DROP | _FLOOR) == _DROP, 3)
         is_unseen = (holds & _UNSEEN > 0) | (needs_floor & ~has_floor)
         return np.where(
@@ -118,7 +114,7 @@ class FloorSpace:
         (x0, y0, z0), (x1, y1, z1) = window.to_voxels(self._doubt.box).clip(-1e9, 1e9)
         is_doubted = (x > x0 - 0.5) & (x < x1 + 0.5) & (y > y0 - 0.5) & (y < y1 + 0.5)
         eye = window.to_voxels(blindness.eye)
-        away = np.hypot(x - eye[0], y - eye[1], dtype=np.float32)
+        away = np.sqrt(np.float32((x - eye[0]) ** 2) + np.float32((y - eye[1]) ** 2))
         is_near = away <= blindness.reach / window.resolution
         lowest_seen = np.where(is_near, eye[2] - away * blindness.down + MARGIN, -np.inf)
         highest_seen = np.where(is_near, eye[2] + away * blindness.up - MARGIN, np.inf)
@@ -166,19 +162,65 @@ def _read_columns(
     high: Array,
     holds: Array,
 ) -> None:
+    """Block by block, since most are wholly free or wholly unseen."""
     floor, lowest, past_top = layers
-    for x in range(holds.shape[0]):
-        for y in range(holds.shape[1]):
-            found = _DROP if UNKNOWN < code_at(table, pool, x, y, floor - 1) <= EVEN else 0
-            for z in range(floor, lowest):
-                found |= _FLOOR if code_at(table, pool, x, y, z) > EVEN else 0
-            slots = table[block_along(table, 0, x), block_along(table, 1, y)]
-            for first in range(lowest & -BLOCK, past_top, BLOCK):
-                slot = slots[block_along(table, 2, first)]
-                if extremes[slot, 1] <= EVEN and (extremes[slot, 0] != UNKNOWN or found & _UNSEEN):
-                    continue
-                for z in range(max(first, lowest), min(first + BLOCK, past_top)):
-                    code = code_at(table, pool, x, y, z)
-                    found |= _OBSTACLE if code > EVEN else 0
-                    found |= _UNSEEN * (code == UNKNOWN and low[x, y] <= z + 0.5 <= high[x, y])
-            holds[x, y] = found
+    for across, down in np.ndindex(table.shape[:2]):
+        slots, x0, y0 = table[across, down], across * BLOCK, down * BLOCK
+        z0 = (floor - 1) & -BLOCK
+        while z0 < past_top:
+            least, most = extremes[slots[block_along(table, 2, z0)]]
+            first, z0 = z0, z0 + BLOCK
+            while most == UNKNOWN and z0 < past_top and slots[block_along(table, 2, z0)] == UNKNOWN:
+                z0 += BLOCK
+            if least != UNKNOWN and most <= EVEN and first >= floor:
+                continue
+            end = min(z0, past_top)
+            for x in range(x0, x0 + BLOCK):
+                for y in range(y0, y0 + BLOCK):
+                    if most == UNKNOWN:
+                        centre = np.ceil(max(first, lowest, low[x, y] - 0.5)) + 0.5
+                        holds[x, y] |= _UNSEEN * (centre <= min(end, high[x, y]))
+                        continue
+                    for z in range(max(first, floor - 1), end):
+                        code = int(code_at(table, pool, x, y, z))
+                        holds[x, y] |= _meaning(code, z, layers, low[x, y], high[x, y])
+
+
+@inline
+def _meaning(code: int, z: int, layers: tuple[int, int, int], low: float, high: float) -> int:
+    floor, lowest, _ = layers
+    if z < floor:
+        return _DROP * (UNKNOWN < code <= EVEN)
+    if z < lowest:
+        return _FLOOR * (code > EVEN)
+    return _OBSTACLE * (code > EVEN) | _UNSEEN * (code == UNKNOWN and low <= z + 0.5 <= high)
+
+
+@kernel
+def _sample_unseen(
+    table: Array,
+    pool: Array,
+    lowest: int,
+    past_top: int,
+    columns: Array,
+    low: Array,
+    high: Array,
+    needs_floor: Array,
+    voxels: Array,
+) -> int:
+    """Writes evenly spaced voxels from the unseen ones of each column, and counts them."""
+    count, stride = 0, -((lowest - past_top) // _SAMPLES_A_COLUMN)
+    for index, (x, y, _) in enumerate(columns):
+        unseen = 0
+        for z in range(lowest, past_top):
+            is_doubted = low[index] <= z + 0.5 <= high[index]
+            if is_doubted and code_at(table, pool, int(x), int(y), z) == UNKNOWN:
+                if unseen % stride == 0:
+                    voxels[count] = x, y, z + 0.5
+                    count += 1
+                unseen += 1
+        # Where only the floor is in doubt, a look at the air just above it shows it.
+        if unseen == 0 and needs_floor[index]:
+            voxels[count] = x, y, lowest + 0.5
+            count += 1
+    return count
