@@ -9,6 +9,7 @@ ROSDEP_KEYS = {
     "PIL": "python3-pil",
     "open3d": "python3-open3d-pip",
     "rosbags": "python3-rosbags-pip",
+    "tf2_ros": "tf2_ros_py",
 }
 NO_ROSDEP_KEY = {"plotly"}
 # These come with the package that is declared.
