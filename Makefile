@@ -16,13 +16,23 @@ PYTHON ?= python3
 ROS := $(VENV)/.has-ros
 endif
 
-.PHONY: demo test bench lint docs
+# Gazebo comes from conda-forge, whose bindings must be for the same Python as the venv.
+GAZEBO := $(CURDIR)/.gazebo
+IN_GAZEBO := micromamba run --prefix "$(GAZEBO)"
+
+.PHONY: demo demo-gazebo test test-gazebo bench lint docs
 
 demo: $(VENV)/.has-package $(ROS)
 	$(BIN)/active-perception demo
 
 test: $(VENV)/.has-test $(ROS)
 	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
+demo-gazebo: $(VENV)/.has-package $(ROS) .gazebo/.installed
+	$(IN_GAZEBO) $(BIN)/active-perception demo --gazebo $(WORLD)
+
+test-gazebo: $(VENV)/.has-test $(ROS) .gazebo/.installed
+	$(IN_GAZEBO) $(BIN)/python -m pytest test/gazebo/test_loops.py --durations=3
 
 bench: $(VENV)/.has-bench $(ROS)
 	$(BIN)/python -m benchmarks
@@ -35,6 +45,13 @@ lint: $(VENV)/.has-lint $(ROS)
 
 docs: $(VENV)/.has-package
 	$(BIN)/python -m active_perception_ros.cli.reference > docs/parameters.md
+
+.gazebo/.installed: | $(BIN)/pip
+	@command -v micromamba > /dev/null || { echo "Gazebo is installed by micromamba: put it on PATH"; exit 1; }
+	micromamba create --quiet --yes --prefix "$(GAZEBO)" --override-channels --channel conda-forge \
+		python=$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_python_version())') \
+		gz-sim9 gz-transport14-python gz-msgs11-python
+	@touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV_FLAGS) $(VENV)

@@ -2,6 +2,10 @@
 <!-- A pan-tilt unit on a post. The camera sits off both axes, and tilt is positive up. -->
 <robot name="pan_tilt">
   <link name="base_link">
+    <inertial>
+      <origin xyz="0 0 0.6"/><mass value="2"/>
+      <inertia ixx="0.24" iyy="0.24" izz="0.001" ixy="0" ixz="0" iyz="0"/>
+    </inertial>
     <visual><origin xyz="0 0 0.6"/><geometry><cylinder radius="0.02" length="1.2"/></geometry></visual>
     <collision><origin xyz="0 0 0.6"/><geometry><cylinder radius="0.02" length="1.2"/></geometry></collision>
   </link>
@@ -13,6 +17,10 @@
     <limit lower="-2.9" upper="2.9" velocity="1.5" effort="10"/>
   </joint>
   <link name="pan_link">
+    <inertial>
+      <origin xyz="0 0 0.02"/><mass value="0.2"/>
+      <inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/>
+    </inertial>
     <visual><origin xyz="0 0 0.02"/><geometry><cylinder radius="0.02" length="0.04"/></geometry></visual>
     <collision><origin xyz="0 0 0.02"/><geometry><cylinder radius="0.02" length="0.04"/></geometry></collision>
   </link>
@@ -24,6 +32,10 @@
     <limit lower="-1.2" upper="0.8" velocity="1.0" effort="10"/>
   </joint>
   <link name="tilt_link">
+    <inertial>
+      <origin xyz="0 0 0"/><mass value="0.2"/>
+      <inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/>
+    </inertial>
     <visual><origin xyz="0.01 0 0.03"/><geometry><box size="0.03 0.1 0.03"/></geometry></visual>
     <collision><origin xyz="0.01 0 0.03"/><geometry><box size="0.03 0.1 0.03"/></geometry></collision>
   </link>

@@ -2,6 +2,10 @@
 <!-- A round base, 0.2 m in radius and 1 m tall, with a pan-tilt head on a mast. -->
 <robot name="rover">
   <link name="base_link">
+    <inertial>
+      <origin xyz="0 0 0.1"/><mass value="15"/>
+      <inertia ixx="0.3" iyy="0.3" izz="0.3" ixy="0" ixz="0" iyz="0"/>
+    </inertial>
     <visual><origin xyz="0 0 0.12"/><geometry><cylinder radius="0.2" length="0.2"/></geometry></visual>
     <collision><origin xyz="0 0 0.12"/><geometry><cylinder radius="0.2" length="0.2"/></geometry></collision>
     <visual><origin xyz="0 0 0.55"/><geometry><cylinder radius="0.02" length="0.66"/></geometry></visual>
@@ -15,6 +19,10 @@
     <limit lower="-1.6" upper="1.6" velocity="1.5" effort="10"/>
   </joint>
   <link name="pan_link">
+    <inertial>
+      <origin xyz="0 0 0.02"/><mass value="0.2"/>
+      <inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/>
+    </inertial>
     <visual><origin xyz="0 0 0.02"/><geometry><cylinder radius="0.02" length="0.04"/></geometry></visual>
     <collision><origin xyz="0 0 0.02"/><geometry><cylinder radius="0.02" length="0.04"/></geometry></collision>
   </link>
@@ -26,6 +34,10 @@
     <limit lower="-1.2" upper="0.8" velocity="1.0" effort="10"/>
   </joint>
   <link name="tilt_link">
+    <inertial>
+      <origin xyz="0 0 0"/><mass value="0.2"/>
+      <inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/>
+    </inertial>
     <visual><origin xyz="0.01 0 0.03"/><geometry><box size="0.03 0.1 0.03"/></geometry></visual>
     <collision><origin xyz="0.01 0 0.03"/><geometry><box size="0.03 0.1 0.03"/></geometry></collision>
   </link>

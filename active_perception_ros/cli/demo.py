@@ -1,26 +1,24 @@
-"""`demo`: a scan by the real planner and simulator nodes, as two processes talking over DDS."""
+"""`demo`: a scan by the real nodes, as processes talking over DDS, in our simulator or Gazebo."""
 
 import math
 import signal
-import time
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from active_perception_ros.cli import output
+from active_perception_ros.cli.demo_watch import counts, wait_until_finished, with_estimates
 from active_perception_ros.errors import InputError
+from active_perception_ros.nodes.gazebo_install import DEFAULT_WORLD, WORLDS, find_bindings
 from active_perception_ros.nodes.process import require_ros
 
 if TYPE_CHECKING:
-    from active_perception_ros.nodes.local_run import NodeProcess
     from active_perception_ros.nodes.monitor import Monitor
-    from active_perception_ros.sim.record import Step
+    from active_perception_ros.sim.record import Run
 
 # The simulated robot flies this many times faster than the planner reckons, to shorten the wait.
 SPEED_UP = 3.0
-STALL_SECONDS = 120
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,15 +29,41 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--only-at-views", action="store_true", help="take no frames on the way between views"
     )
+    parser.add_argument(
+        "--gazebo",
+        nargs="?",
+        const=DEFAULT_WORLD,
+        choices=WORLDS,
+        metavar="WORLD",
+        help=f"run in Gazebo: {', '.join(WORLDS)} (default: {DEFAULT_WORLD})",
+    )
     output.add_output_option(parser, "results/demo")
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.gazebo:
+        if arguments.mesh or arguments.noise or arguments.only_at_views:
+            raise InputError("--gazebo takes no --mesh, --noise or --only-at-views; leave them out")
+        find_bindings()
     require_ros()
     output.prepare_output(arguments.out)
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
 
+    if arguments.gazebo:
+        from active_perception_ros.cli.demo_gazebo import scan_in_gazebo
+
+        result, figures = scan_in_gazebo(arguments.gazebo)
+        title = f"Scan by the {arguments.gazebo} in Gazebo"
+    else:
+        result, figures = _scan_in_simulator(arguments)
+        title = f"Scan of {arguments.mesh.name if arguments.mesh else 'a trophy'} over ROS 2"
+    files = output.write_results(result, arguments.out, title)
+    output.show(result.summary() | figures | files, arguments.json)
+    return 0 if result.stop_reason == "complete" and not result.contacts else 1
+
+
+def _scan_in_simulator(arguments: Namespace) -> tuple["Run", dict[str, Any]]:
     from active_perception_ros.mapping.voxel_map import VoxelMap
     from active_perception_ros.nodes.truth import read_truth
     from active_perception_ros.planning.parameters import Parameters
@@ -65,19 +89,10 @@ def run(arguments: Namespace) -> int:
         monitor = _run_nodes(planner, simulator, Path(scratch))
         voxels, (steps, missed) = VoxelMap.load(map_file), read_truth(truth_file)
 
-    said = monitor.latest
-    steps = [_with_estimates(step, monitor.by_views.get(n, {})) for n, step in enumerate(steps)]
+    steps, said = with_estimates(steps, monitor), monitor.latest
     detail = said["mission"].partition(": ")[2]
     result = Run(steps, said["state"], detail, Parameters.from_dict(chosen), voxels, missed)
-    name = arguments.mesh.name if arguments.mesh else "a trophy"
-    files = output.write_results(result, arguments.out, f"Scan of {name} over ROS 2")
-    counts = {
-        "views": int(said["views"]) + 1,  # The planner's own count, and the view from the start.
-        "frames": int(said["frames_fused"]),
-        "dropped": int(said["dropped"]),
-    }
-    output.show(result.summary() | counts | files, arguments.json)
-    return 0 if result.stop_reason == "complete" and not result.contacts else 1
+    return result, counts(monitor)
 
 
 def _run_nodes(planner: dict[str, Any], simulator: dict[str, Any], folder: Path) -> "Monitor":
@@ -93,34 +108,7 @@ def _run_nodes(planner: dict[str, Any], simulator: dict[str, Any], folder: Path)
         running("nbv_planner", planner, namespace, folder) as planner_node,
         monitoring(namespace) as monitor,
     ):
-        _wait_until_finished(monitor, [simulator_node, planner_node])
+        wait_until_finished(monitor, [simulator_node, planner_node])
     planner_node.check()
     simulator_node.check()
     return monitor
-
-
-def _wait_until_finished(monitor: "Monitor", nodes: list["NodeProcess"]) -> None:
-    from active_perception_ros.nodes.mission import FINISHED
-
-    said, progressed = monitor.latest, time.monotonic()
-    with output.progress("scanning", "views") as bar:
-        while said.get("state") not in FINISHED:
-            monitor.spin()
-            for node in nodes:
-                node.check()
-            if (new_views := int(said.get("views", 0)) - bar.n) > 0:
-                progressed = time.monotonic()
-            elif time.monotonic() - progressed > STALL_SECONDS:
-                why = f"{said['mission']}; {said['frames']}" if said else "is loopback blocked?"
-                raise InputError(f"the planner took no view for {STALL_SECONDS} s: {why}")
-            seen = f", about {float(said['coverage']):.0%} seen" if "coverage" in said else ""
-            bar.set_postfix_str(said.get("state", "starting") + seen, refresh=False)
-            bar.update(new_views)
-
-
-def _with_estimates(step: "Step", said: dict[str, str]) -> "Step":
-    """The simulator's record of a step, with what the planner said at that view."""
-    coverage, seconds = (
-        float(said[key]) if key in said else None for key in ("coverage", "decision_s")
-    )
-    return replace(step, estimated_coverage=coverage, decision_seconds=seconds)

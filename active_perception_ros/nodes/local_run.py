@@ -46,22 +46,16 @@ def isolate_ros() -> str:
     return f"/run_{os.urandom(4).hex()}"
 
 
-class NodeProcess:
-    """One of this package's nodes. Its parameter file and its logs are kept in `folder`."""
+class ChildProcess:
+    """A program that cannot outlive this process. Its logs are kept in `folder`."""
 
-    def __init__(
-        self, name: str, parameters: Mapping[str, Any], namespace: str, folder: Path
-    ) -> None:
+    def __init__(self, name: str, command: list[str], folder: Path) -> None:
         self._name = name
         self._log = folder / f"{name}.log"
-        file = folder / f"{name}.yaml"
-        values = {key: np.asarray(value).tolist() for key, value in parameters.items()}
-        file.write_text(yaml.safe_dump({"/**": {"ros__parameters": values}}), encoding="utf-8")
-        command = [sys.executable, "-m", f"{__package__}.{name}", "--ros-args"]
         prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [*command, "--params-file", str(file), "--remap", f"__ns:={namespace}"],
+                command,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -77,7 +71,7 @@ class NodeProcess:
         return self._log.read_text(encoding="utf-8", errors="replace")
 
     def check(self) -> None:
-        """Raises if the node has failed."""
+        """Raises if the program has failed."""
         if self.process.poll():
             last_line = self.log.strip().rpartition("\n")[2]
             raise InputError(
@@ -94,6 +88,20 @@ class NodeProcess:
         finally:
             self.process.kill()
         return self.process.wait()
+
+
+class NodeProcess(ChildProcess):
+    """One of this package's nodes. Its parameter file is kept with its logs."""
+
+    def __init__(
+        self, name: str, parameters: Mapping[str, Any], namespace: str, folder: Path
+    ) -> None:
+        file = folder / f"{name}.yaml"
+        values = {key: np.asarray(value).tolist() for key, value in parameters.items()}
+        file.write_text(yaml.safe_dump({"/**": {"ros__parameters": values}}), encoding="utf-8")
+        command = [sys.executable, "-m", f"{__package__}.{name}", "--ros-args"]
+        command += ["--params-file", str(file), "--remap", f"__ns:={namespace}"]
+        super().__init__(name, command, folder)
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """Whether a camera's frame is an optical one (z forward) or a body's (x forward)."""
 
+import re
+
 import numpy as np
 
 from active_perception_ros.arrays import Array
@@ -11,6 +13,11 @@ _CLEARLY_DOWN = -0.5
 def names_optical(frame: str) -> bool:
     """REP 103's mark of a frame with z forward."""
     return "optical" in frame.lower()
+
+
+def names_gazebo_sensor(frame: str) -> bool:
+    """Gazebo's `model::link::sensor`, which `ros_gz_bridge` passes on as `model/link/sensor`."""
+    return len(re.split("::|/", frame.lstrip("/"))) >= 3 and not names_optical(frame)
 
 
 def stands_like_a_body(pose: Array) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from active_perception_ros.arrays import Array
 from active_perception_ros.errors import InputError
+from active_perception_ros.sensing.axes import names_gazebo_sensor
 from active_perception_ros.sensing.camera import Camera
 from active_perception_ros.sensing.distortion import Distortion, bends_rays, distortion_of
 
@@ -57,6 +58,9 @@ def decode_lens(info: Any, is_rectified: bool) -> Lens:
 
 def _camera(info: Any, matrix: Array) -> Camera:
     (fx, _, cx), (_, fy, cy) = np.reshape(matrix, (3, -1))[:2, :3]
+    frame = info.header.frame_id if hasattr(info, "header") else ""
+    if names_gazebo_sensor(frame) and (2 * cx, 2 * cy) == (info.width, info.height):
+        cx, cy = cx - 0.5, cy - 0.5  # Gazebo counts from the image's corner
     across, down = info.binning_x or 1, info.binning_y or 1
     return Camera(
         width=(info.roi.width or info.width) // across,

@@ -35,6 +35,7 @@ class Run:
     voxels: "VoxelMap"
     missed: Array | None = None  # (N, 3) samples of the visible surface that were never seen
     next_view: "View | None" = None  # where the planner would look next, if it has not stopped
+    hull: float | None = None  # a flyer's real radius, where `robot.radius` has room to spare
 
     @property
     def clearance(self) -> float | None:
@@ -43,7 +44,7 @@ class Run:
     @property
     def contacts(self) -> int:
         """Moves on which the robot touched the true surface."""
-        radius = least_clearance(self.parameters)
+        radius = self.hull or least_clearance(self.parameters)
         return sum(
             s.clearance == 0 or s.clearance < radius for s in self.steps if s.clearance is not None
         )
