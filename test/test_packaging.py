@@ -11,9 +11,9 @@ ROSDEP_KEYS = {
     "rosbags": "python3-rosbags-pip",
     "tf2_ros": "tf2_ros_py",
 }
-NO_ROSDEP_KEY = {"plotly"}
+NO_ROSDEP_KEY = {"dask", "distributed", "gz", "optuna", "plotly"}
 # These come with the package that is declared.
-BROUGHT_BY = {"llvmlite": "numba"}
+BROUGHT_BY = {"llvmlite": "numba", "sqlalchemy": "optuna"}
 
 
 def imported_packages():

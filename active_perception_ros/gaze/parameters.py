@@ -43,8 +43,12 @@ class TargetParameters:
 class CommandParameters:
     type: str = setting(
         "trajectory",
-        "JointTrajectory, or Float64MultiArray positions for a forward controller.",
-        choices=("trajectory", "forward"),
+        "JointTrajectory, Float64MultiArray positions for a forward controller, "
+        "or FollowJointTrajectory goals.",
+        choices=("trajectory", "forward", "action"),
+    )
+    action: str = setting(
+        "head_controller/follow_joint_trajectory", "The action, for `command.type: action`."
     )
     rate: float = setting(
         50.0, "The rate of commands while the aim changes.", unit="Hz", at_least=10, at_most=200

@@ -64,11 +64,11 @@ class Displays:
         if self._resolution_sent != planner.map.resolution:
             self._resolution_sent = planner.map.resolution
             self._resolution.publish(Float64(data=planner.map.resolution))
-        map_version = planner.map, planner.map.revision
+        map_version, region = (planner.map, planner.map.revision), planner.parameters.region
         for display, version, build in (
-            (self._markers, self._views_shown, partial(draw_markers, view=self._view)),
+            (self._markers, (self._views_shown, region), partial(draw_markers, view=self._view)),
             (self._occupied, (map_version, self._views_shown), _occupied_cloud),
-            (self._projected, map_version, _projected_grid),
+            (self._projected, (map_version, region), _projected_grid),
         ):
             subscribers = display.publisher.get_subscription_count()
             wait = period if version != display.version else max(period, REPEAT_SECONDS)

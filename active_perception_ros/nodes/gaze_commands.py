@@ -1,20 +1,63 @@
-"""The two forms in which a head's controller takes its commands."""
+"""The forms in which a head's controller takes its commands."""
+
+from importlib.util import find_spec
+from typing import Protocol
 
 from builtin_interfaces.msg import Duration
+from rclpy import duration
 from rclpy.node import Node
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
+from active_perception_ros.errors import InputError
 from active_perception_ros.gaze.controller import GazeController
+from active_perception_ros.gaze.parameters import CommandParameters
 from active_perception_ros.gaze.trajectory import Trajectory
+from active_perception_ros.nodes.bringup_parameters import require_ros_name
 from active_perception_ros.nodes.qos import RELIABLE
 from active_perception_ros.sensing.pose_history import SECOND
 
 
-class TrajectoryCommands:
+class Commands(Protocol):
+    name: str  # of the topic or the action
+
+    @property
+    def listeners(self) -> int: ...
+
+    def send(self, gaze: GazeController, now: float, trajectory: Trajectory | None) -> None:
+        """Called at the command rate; `trajectory` is None while the last one serves."""
+
+    def flush(self) -> None:
+        """Sees the last command out, before the process ends."""
+
+
+def make_commands(node: Node, parameters: CommandParameters) -> Commands:
+    if parameters.type != "action":
+        return ForwardCommands(node) if parameters.type == "forward" else TrajectoryCommands(node)
+    require_ros_name("command.action", parameters.action)
+    if find_spec("control_msgs") is None:
+        raise InputError("command.type: action needs `apt install ros-$ROS_DISTRO-control-msgs`")
+    from active_perception_ros.nodes.gaze_action import ActionCommands
+
+    return ActionCommands(node, parameters.action)
+
+
+class _TopicCommands:
+    def __init__(self, node: Node, kind: type, topic: str) -> None:
+        self.publisher = node.create_publisher(kind, topic, RELIABLE)
+        self.name: str = self.publisher.topic_name
+
+    @property
+    def listeners(self) -> int:
+        return self.publisher.get_subscription_count()
+
+    def flush(self) -> None:
+        self.publisher.wait_for_all_acked(duration.Duration(seconds=0.5))
+
+
+class TrajectoryCommands(_TopicCommands):
     def __init__(self, node: Node) -> None:
-        topic = "head_controller/joint_trajectory"
-        self.publisher = node.create_publisher(JointTrajectory, topic, RELIABLE)
+        super().__init__(node, JointTrajectory, "head_controller/joint_trajectory")
 
     def send(self, gaze: GazeController, now: float, trajectory: Trajectory | None) -> None:
         if trajectory is None:
@@ -35,12 +78,11 @@ class TrajectoryCommands:
         self.publisher.publish(message)
 
 
-class ForwardCommands:
+class ForwardCommands(_TopicCommands):
     """A forward controller jumps to each position, so the trajectory is played from here."""
 
     def __init__(self, node: Node) -> None:
-        topic = "head_controller/commands"
-        self.publisher = node.create_publisher(Float64MultiArray, topic, RELIABLE)
+        super().__init__(node, Float64MultiArray, "head_controller/commands")
         self._was_moving = False
 
     def send(self, gaze: GazeController, now: float, trajectory: Trajectory | None) -> None:

@@ -4,13 +4,12 @@ import math
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
-from rclpy.duration import Duration
 from std_srvs.srv import Trigger
 
 from active_perception_ros.gaze.controller import GazeController, Source
 from active_perception_ros.gaze.parameters import GazeParameters
 from active_perception_ros.nodes.description import REMATCH_SECONDS, Description
-from active_perception_ros.nodes.gaze_commands import ForwardCommands, TrajectoryCommands
+from active_perception_ros.nodes.gaze_commands import make_commands
 from active_perception_ros.nodes.gaze_targets import Targets, seconds_now
 from active_perception_ros.nodes.qos import RELIABLE
 from active_perception_ros.nodes.ros_parameters import SchemaNode
@@ -25,8 +24,7 @@ class GazeNode(SchemaNode[GazeParameters]):
 
     def __init__(self) -> None:
         super().__init__()
-        is_forward = self.parameters.command.type == "forward"
-        self._commands = (ForwardCommands if is_forward else TrajectoryCommands)(self)
+        self._commands = make_commands(self, self.parameters.command)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", RELIABLE)
         self._gaze: GazeController | None = None
         self._period = 1 / self.parameters.command.rate
@@ -47,7 +45,7 @@ class GazeNode(SchemaNode[GazeParameters]):
         for source in Source:
             self._targets.release(source)
         self._update()
-        self._commands.publisher.wait_for_all_acked(Duration(seconds=0.5))
+        self._commands.flush()
 
     def _now(self) -> float:
         """If the clock has jumped back, the targets and the plan are of a time that is gone."""
@@ -86,7 +84,7 @@ class GazeNode(SchemaNode[GazeParameters]):
     def _keep_house(self) -> None:
         for subscription in self._targets.subscriptions:
             subscription.rematch()
-        listeners = self._commands.publisher.get_subscription_count()
+        listeners = self._commands.listeners
         if self._gaze and listeners > self._listeners:
             self._gaze.repeat()
         self._listeners = listeners
@@ -103,7 +101,7 @@ class GazeNode(SchemaNode[GazeParameters]):
             elif gaze and gaze.state == "waiting":
                 problems["joints"] = "joint_states has fallen silent, so nothing is commanded"
             if not self._listeners:
-                problems["output"] = f"nothing listens on {self._commands.publisher.topic_name}"
+                problems["output"] = f"nothing listens on {self._commands.name}"
         if gaze and (assumed := ", ".join(gaze.assumed_joints)):
             problems["assumed"] = f"joint_states lacks {assumed}, taken to be at rest"
         if gaze and gaze.state == "out_of_reach":

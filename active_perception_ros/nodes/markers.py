@@ -1,4 +1,4 @@
-"""The region, the candidates and the chosen view, drawn for RViz."""
+"""The region, the candidates, the chosen view and its gaze, drawn for RViz."""
 
 from itertools import product
 from typing import TYPE_CHECKING
@@ -19,6 +19,7 @@ MAX_CANDIDATES = 300
 _GREY = ColorRGBA(r=0.8, g=0.8, b=0.8, a=1.0)
 _GREEN = ColorRGBA(r=0.1, g=0.8, b=0.3, a=1.0)
 _BLUE = ColorRGBA(r=0.2, g=0.5, b=1.0, a=1.0)
+_WHITE = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
 _NOTHING = np.empty((0, 3))
 
 
@@ -35,15 +36,18 @@ def draw_markers(header: Header, planner: "Planner", view: "View | None") -> Mar
         return marker
 
     candidates = lines("candidates", _NOTHING, _GREY)
-    if decision and len(decision.gains):
-        best = np.argsort(-decision.gains)[:MAX_CANDIDATES]
+    if decision and len(decision.utilities):
+        best = np.argsort(-decision.utilities)[:MAX_CANDIDATES]
         eyes, axes = decision.poses[best, :3, 3], decision.poses[best, :3, 2]
         candidates = lines("candidates", np.stack([eyes, eyes + size / 2 * axes], 1), _GREY)
-        shares = decision.gains[best] / (decision.gains.max() or 1)
+        # From blue for the worst that is shown to red for the best. A utility may be negative.
+        above_worst = decision.utilities[best] - decision.utilities[best].min()
+        shares = above_worst / above_worst.max() if above_worst.any() else above_worst + 1
         candidates.colors = [
             ColorRGBA(r=share, g=0.2, b=1 - share, a=1.0) for share in shares.repeat(2).tolist()
         ]
     edges = planner.camera.edges
+    gaze = np.array([view.pose[:3, 3], view.target]) if view else _NOTHING
     return MarkerArray(
         markers=[
             lines("region", _box(region), _GREY),
@@ -51,6 +55,7 @@ def draw_markers(header: Header, planner: "Planner", view: "View | None") -> Mar
             lines("tour", _joined(decision.tour[:, :3, 3]) if decision else _NOTHING, _BLUE),
             lines("path", _joined(view.path) if view else _NOTHING, _GREEN),
             lines("next_view", _frustum(view.pose, edges, size) if view else _NOTHING, _GREEN),
+            lines("gaze", gaze, _WHITE),
         ]
     )
 

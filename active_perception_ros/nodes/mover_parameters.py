@@ -1,8 +1,9 @@
-"""Every parameter of the nodes that hand goals to Nav2 and MoveIt."""
+"""Every parameter of the nodes that hand goals to Nav2, MoveIt and an autopilot."""
 
 from dataclasses import dataclass
 
 from active_perception_ros.errors import InputError
+from active_perception_ros.planning.parameters import RobotParameters
 from active_perception_ros.planning.schema import REQUIRED, Schema, setting
 
 
@@ -56,3 +57,27 @@ class MoveItParameters(MoverParameters):
             raise InputError(
                 "cancel_timeout must be longer than planning_time: a cancel cannot end planning"
             )
+
+
+@dataclass(frozen=True)
+class PaceParameters:
+    speed: float = setting(RobotParameters.speed, "The setpoint's top speed.", unit="m/s", above=0)
+    turn_rate: float = setting(
+        RobotParameters.turn_rate, "Its top rate of turn.", unit="rad/s", above=0
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetpointParameters(Schema):
+    NODE = "setpoint_mover"
+
+    robot: PaceParameters
+    max_lead: float = setting(
+        0.25,
+        "The setpoint waits this far ahead of the drone, which may cut a corner by as much.",
+        unit="m",
+        above=0,
+    )
+    odometry_timeout: float = setting(
+        0.5, "Setpoints stop once odometry has been silent this long.", unit="s", above=0
+    )

@@ -12,4 +12,5 @@ def shared_with(schema: type[Schema], planner: Mapping[str, Any]) -> dict[str, A
     """Those of the planner's values that describe the robot, and that `schema` has too."""
     shared = {name: value for name, value in planner.items() if name.startswith(_OF_THE_ROBOT)}
     shared["mesh.frame"] = planner.get("map.frame")
+    shared["tool_frame"] = planner.get("arm.tool_frame") or planner.get("arm.optical_frame")
     return {name: shared[name] for name in schema.settings() if shared.get(name) is not None}

@@ -1,9 +1,14 @@
 """A stand-in robot for the real planner process: plain rclpy, and a ball rendered by algebra."""
 
 import array
+import os
+import signal
+import subprocess
+import sys
 import time
 from collections import defaultdict
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from pathlib import Path as FilePath
 
 import numpy as np
 import pytest
@@ -11,6 +16,7 @@ from scipy.spatial.transform import Rotation
 
 from active_perception_ros.sensing.pose import look_at
 
+CHECKOUT = FilePath(__file__).resolve().parents[2]
 BALL = 0.15
 START = look_at((0.7, 0.1, 0.2), (0, 0, 0))
 SCAN = {
@@ -150,7 +156,7 @@ def launch(namespace, tmp_path):
 
     with ExitStack() as stack:
 
-        def launch(name=None, parameters=None):
+        def launch(name=None, parameters=None, namespace=namespace):
             rig = Rig(stack.enter_context(monitoring(namespace)))
             if name:
                 rig.process = stack.enter_context(running(name, parameters, namespace, tmp_path))
@@ -178,3 +184,52 @@ def planner(launch, kernels):
         return rig
 
     return planner
+
+
+@pytest.fixture(scope="session")
+def install(tmp_path_factory):
+    """A colcon install of this checkout."""
+    folder = tmp_path_factory.mktemp("workspace")
+    build = [sys.executable, "-m", "colcon", "build", "--paths", CHECKOUT]
+    subprocess.run(build, cwd=folder, check=True, capture_output=True)
+    return folder / "install"
+
+
+class Launched:
+    def __init__(self, process, log):
+        self.process, self._log = process, log
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+
+@pytest.fixture
+def ros2_launch(install, namespace, kernels, tmp_path):
+    """Runs the real `ros2 launch` on a file of ours or on a path, and ends it with Ctrl-C."""
+
+    @contextmanager
+    def ros2_launch(file, **arguments):
+        # The modules come from the checkout, since kernels are compiled anew for each path.
+        script = '. "$0" && PYTHONPATH="$1:$PYTHONPATH" exec ros2 launch "${@:2}"'
+        command = ["bash", "-c", script, install / "setup.bash", CHECKOUT]
+        command += ["active_perception_ros", file] if isinstance(file, str) else [file]
+        log = tmp_path / "launch.log"
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                [*command, *(f"{name}:={value}" for name, value in arguments.items())],
+                cwd=tmp_path,
+                env=os.environ | {"ROS_LOG_DIR": str(tmp_path)},
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+        try:
+            yield Launched(process, log)
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGINT)  # As a terminal does.
+            process.wait(30)
+        assert "Traceback" not in log.read_text()
+
+    return ros2_launch
