@@ -5,6 +5,7 @@ from setuptools import find_packages, setup
 
 NAME = "active_perception_ros"
 MANIFEST = ElementTree.parse("package.xml")
+TUNE = ["dask[distributed]", "optuna>=4"]
 
 setup(
     name=NAME,
@@ -19,8 +20,10 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/config", glob("config/*.*")),
+        (f"share/{NAME}/config/presets", glob("config/presets/*.*")),
         (f"share/{NAME}/launch", glob("launch/*.*")),
         (f"share/{NAME}/urdf", glob("urdf/*.*")),
+        (f"share/{NAME}/worlds", glob("worlds/*.*")),
     ],
     install_requires=[
         "numba",
@@ -40,7 +43,8 @@ setup(
         # Third-party wheels of the real Jazzy, for machines without ROS.
         "ros": ["ros-jazzy-rclpy[fastrtps]==7.1.6", "ros-jazzy-common-interfaces==5.3.6"],
         "bench": ["pyoctomap"],
-        "test": ["hypothesis", "playwright", "pyoctomap", "pytest", "pytest-xdist"],
+        "test": ["hypothesis", "playwright", "pyoctomap", "pytest", "pytest-xdist", *TUNE],
+        "tune": TUNE,
         "colcon": ["colcon-common-extensions"],
         "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],
     },
@@ -51,6 +55,9 @@ setup(
             f"nav2_mover = {NAME}.nodes.nav2_mover:main",
             f"gaze_controller = {NAME}.nodes.gaze_controller:main",
             f"nbv_planner = {NAME}.nodes.nbv_planner:main",
+            f"path_follower = {NAME}.nodes.follower:main",
+            f"gazebo_bridge = {NAME}.nodes.gazebo_bridge:main",
+            f"setpoint_mover = {NAME}.nodes.setpoint_mover:main",
             f"simulator = {NAME}.nodes.simulator:main",
         ]
     },

@@ -7,4 +7,4 @@ nbv_planner:
       type: arm
       description: ../urdf/arm.urdf
       unknown_space: free_outside_region  # Only for a work cell that is known to be clear.
-    arm: {optical_frame: camera_optical_frame, tool_frame: tool}
+    arm: {optical_frame: camera_optical_frame, tool_frame: tool, speed: 1.0}

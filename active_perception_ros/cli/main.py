@@ -15,7 +15,9 @@ COMMANDS = {
     "demo": "scan a generated object with the real ROS 2 nodes",
     "simulate": "scan a mesh in simulation, and score the result against the truth",
     "replay": "map recorded depth frames, and say where to look next",
+    "check": "check a parameter file, a live robot or a bag, and say how to fix what is wrong",
     "compare": "run gains and strategies side by side, over meshes, starts and seeds",
+    "tune": "search the planner's parameters in simulation, for the least time to a coverage",
     "export": "write a map as a PLY cloud, a Nav2 map or an OctoMap",
 }
 

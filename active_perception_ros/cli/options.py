@@ -2,7 +2,8 @@
 
 import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -43,11 +44,22 @@ def assigned_parameters(arguments: Namespace) -> dict[str, Any]:
         if not equals:
             raise InputError(f"--set takes NAME=VALUE, not {assignment!r}")
         name = name.removesuffix(":")  # ROS's own spelling is NAME:=VALUE
-        setting = Parameters.settings().get(name)
-        is_list = setting and setting.length
-        items = text.strip("[]").replace(",", " ").split()
-        values |= Parameters.checked({name: items if is_list else text})
+        values |= Parameters.checked({name: text})
     return values
+
+
+def named_meshes(paths: Sequence[Path]) -> dict[str, Path]:
+    """By their stems, if those tell them apart."""
+    are_distinct = len({path.stem for path in paths}) == len(paths)
+    return {path.stem if are_distinct else str(path): path for path in paths}
+
+
+def require_tune_extra(module: str, user: str) -> None:
+    if not find_spec(module):
+        raise InputError(
+            f"{user} needs the `tune` extra: `pip install '.[tune]'` in the package's folder, "
+            "or `pip install optuna 'dask[distributed]'`"
+        )
 
 
 def count(most: int) -> Callable[[str], int]:

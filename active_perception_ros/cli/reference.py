@@ -3,7 +3,11 @@
 from active_perception_ros.gaze.parameters import GazeParameters
 from active_perception_ros.nodes.mover_parameters import MoveItParameters, Nav2Parameters
 from active_perception_ros.nodes.simulator_parameters import SimulatorParameters
-from active_perception_ros.planning.parameters import MAX_VOXELS_A_SIDE, Parameters
+from active_perception_ros.planning.parameters import (
+    MAX_VOXELS_A_RADIUS,
+    MAX_VOXELS_A_SIDE,
+    Parameters,
+)
 from active_perception_ros.planning.schema import Schema
 from active_perception_ros.planning.setting import Setting
 from active_perception_ros.planning.views_file import MAX_VIEWS
@@ -14,7 +18,8 @@ _PAGE = """\
 # Parameters
 
 The node, `Planner.from_file` and the [commands](commands.md) read the same ROS 2 parameter file.
-Only the region is required; the rest has a default or is derived.
+Only the region is required; the rest has a default or is derived. [tuning.md](tuning.md) goes from
+symptom to parameter.
 
 ```yaml
 nbv_planner:
@@ -28,8 +33,8 @@ nbv_planner:
 
 ## `nbv_planner`
 
-A parameter marked *live* can be changed with `ros2 param set` while the node runs. The region may
-span {side:,} voxels a side, and 1024³ in all.
+A parameter marked *live* can be [changed while the node runs](tuning.md#at-run-time). The region may
+span {side:,} voxels a side and 1024³ in all, and `robot.radius` may be {radius} voxels.
 
 {planner}
 
@@ -87,6 +92,7 @@ def reference_page() -> str:
         nav2=_table(Nav2Parameters),
         moveit=_table(MoveItParameters),
         side=MAX_VOXELS_A_SIDE,
+        radius=MAX_VOXELS_A_RADIUS,
         kilobytes=MAX_BYTES // 1000,
         views=MAX_VIEWS,
     )

@@ -16,6 +16,7 @@ HALF_DIAGONAL = 0.87
 # Voxels, from the ball to the centre of an obstacle's voxel. A surface may lie anywhere in that
 # voxel, and may reach a little way into a neighbour whose centre was seen to be free.
 MARGIN = 1.5
+_BLOCK_RADIUS = HALF_DIAGONAL * (BLOCK - 1)  # round its voxels' centres
 
 
 class Start(NamedTuple):
@@ -169,9 +170,14 @@ def _search(
                 if extremes[slot, 1] <= EVEN and extremes[slot, 0] != UNKNOWN:
                     continue
                 centre = (x + BLOCK / 2, y + BLOCK / 2, z + BLOCK / 2)
-                if extremes[slot, 1] <= EVEN and not _is_doubted(rules, centre, BLOCK / 2):
+                if extremes[slot, 1] <= EVEN and (
+                    not _is_doubted(rules, centre, BLOCK / 2)
+                    or _is_assumed_free(rules, centre, _BLOCK_RADIUS)
+                ):
                     continue
-                if _gap_squared(start, along, centre) < (reach + HALF_DIAGONAL * (BLOCK - 1)) ** 2:
+                if _is_left_behind(rules, start, along, centre, _BLOCK_RADIUS):
+                    continue
+                if _gap_squared(start, along, centre) < (reach + _BLOCK_RADIUS) ** 2:
                     count = _search_block(pool[slot], (x, y, z), rules, start, along, found, count)
                     if count == len(found):
                         return count
@@ -196,7 +202,6 @@ def _search_block(
     found: Array,
     count: int,
 ) -> int:
-    leaves_robot = start == rules.robot
     for voxel in range(BLOCK_VOXELS):
         if UNKNOWN < codes[voxel] <= EVEN:
             continue
@@ -207,10 +212,10 @@ def _search_block(
         )
         if _gap_squared(start, along, centre) >= (rules.radius + MARGIN) ** 2:
             continue
-        if leaves_robot and dot(minus(centre, start), along) <= 0:
+        if _is_left_behind(rules, start, along, centre, 0.0):
             continue
         if codes[voxel] == UNKNOWN and (
-            not _is_doubted(rules, centre, 0.0) or _is_assumed_free(rules, centre)
+            not _is_doubted(rules, centre, 0.0) or _is_assumed_free(rules, centre, 0.0)
         ):
             continue
         found[count, 0], found[count, 1], found[count, 2] = centre
@@ -249,18 +254,26 @@ def _is_doubted(rules: _Rules, centre: Point, half_side: float) -> bool:
 
 
 @inline
-def _is_assumed_free(rules: _Rules, centre: Point) -> bool:
+def _is_left_behind(rules: _Rules, start: Point, along: Point, centre: Point, size: float) -> bool:
+    """Of a whole ball of radius `size`, on a line from the robot."""
+    if start != rules.robot:
+        return False
+    ahead = dot(minus(centre, start), along)
+    return ahead <= 0 and ahead * ahead >= size * size * dot(along, along)
+
+
+@inline
+def _is_assumed_free(rules: _Rules, centre: Point, size: float) -> bool:
+    """Of a whole ball of radius `size`."""
     from_robot, (x, y, z) = minus(centre, rules.robot), minus(centre, rules.start)
-    if (
-        min(dot(from_robot, from_robot), x * x + y * y + z * z)
-        <= (rules.radius + HALF_DIAGONAL) ** 2
-    ):
+    nearest = np.sqrt(min(dot(from_robot, from_robot), x * x + y * y + z * z))
+    if nearest + size <= rules.radius + HALF_DIAGONAL:
         return True
-    level = np.sqrt(x * x + y * y)
+    level = np.sqrt(x * x + y * y) + size
     return (
         level <= rules.reach
-        and level * rules.slope <= abs(z) + HALF_DIAGONAL
-        and abs(z) <= rules.radius + MARGIN
+        and level * rules.slope <= abs(z) - size + HALF_DIAGONAL
+        and abs(z) + size <= rules.radius + MARGIN
     )
 
 

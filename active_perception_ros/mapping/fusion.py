@@ -96,8 +96,8 @@ class Fuser:
             store.index_new_rows()
         if outcome == TOO_FAR:
             raise InputError(
-                f"this frame reaches over {MAX_REACH} voxels: lower max_range to "
-                f"{MAX_REACH * resolution:g} m, or use a coarser resolution than {resolution:g} m"
+                f"this frame reaches over {MAX_REACH} voxels: lower sensor.max_range to "
+                f"{MAX_REACH * resolution:g} m, or raise map.resolution from {resolution:g} m"
             )
         return outcome == FUSED
 

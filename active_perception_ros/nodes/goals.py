@@ -94,6 +94,7 @@ class Goals:
         if len(corners) > 2 and abs(corners[1] - corners[0]).max() < 1e-3:
             corners = np.delete(corners, 1, axis=0)
         times = rest_to_rest_times(corners, self._description.model.limits(names)[2])
+        times = times / self._parameters.arm.speed
         self._publish_trajectory(names, corners[1:], times)
 
     def _publish_trajectory(self, names: list[str], corners: Array, times: Array) -> None:

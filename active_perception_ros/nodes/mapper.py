@@ -21,7 +21,8 @@ class Mapper:
 
     def __init__(self, parameters: Parameters, is_reset: bool = False) -> None:
         self.planner: Planner | None = None
-        self._parameters = parameters.updated({"map.file": ""}) if is_reset else parameters
+        self.parameters = parameters
+        self._at_start = parameters.updated({"map.file": ""}) if is_reset else parameters
         self._may_overwrite = not is_reset
         self._saved_revision = 0
         # Until the first frame brings the real one. A bad file is then named with no camera on.
@@ -38,17 +39,17 @@ class Mapper:
         from active_perception_ros.mapping.voxel_map import VoxelMap
         from active_perception_ros.planning.planner import Planner
 
-        planner = Planner(self._parameters, self._camera, model=model)
+        planner = Planner(self._at_start, self._camera, model=model)
         # Loads the fusion kernels, and no others.
         VoxelMap(1.0).integrate(np.ones((16, 16), np.float32), self._camera, np.eye(4))
-        if model and self._parameters.sensor.self_filter:
+        if model and self.parameters.sensor.self_filter:
             self._filter_of(model).apply(np.ones((16, 16), np.uint16), self._camera, np.eye(4), {})
         self.planner = planner
 
     def fuse(self, frame: Frame, model: "RobotModel | None" = None) -> str:
         """Why the frame was refused; empty if it was fused."""
         assert self.planner
-        depth, sensor = frame.depth, self._parameters.sensor
+        depth, sensor = frame.depth, self.parameters.sensor
         try:
             if model and sensor.self_filter and frame.in_root is not None:
                 depth = self._filter_of(model).apply(
@@ -75,7 +76,7 @@ class Mapper:
         from active_perception_ros.sensing.self_filter import SelfFilter
 
         if not self._filter:
-            sensor = self._parameters.sensor
+            sensor = self.parameters.sensor
             self._filter = SelfFilter(model, sensor.padding, sensor.link_padding)
         return self._filter
 

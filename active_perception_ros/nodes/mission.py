@@ -105,6 +105,24 @@ class Mission:
         self.has_frame = False
         self._advance()
 
+    def reconfigure(self, parameters: Parameters, is_new_task: bool) -> None:
+        """A running scan plans again. After a finish, a new task starts as the first one did."""
+        self._parameters = parameters
+        if self._leg or self._planning:
+            self._halt()
+        if is_new_task and self._outcome:
+            self._started, self._outcome = parameters.autostart, None
+        self._advance("the region has moved" if is_new_task else "parameters have changed")
+
+    def allow(self, seconds: float) -> None:
+        """So much of the time since the last tick did not pass for the robot."""
+        self._depth.allow(seconds)
+        self._pose.allow(seconds)
+        if leg := self._leg:
+            leg.began, leg.progressed = leg.began + seconds, leg.progressed + seconds
+            if leg.settling:
+                leg.settling.allow(seconds)
+
     def reject_goal(self, reason: str) -> None:
         if view := self.goal:
             self._halt()

@@ -6,6 +6,7 @@ Every method runs on the executor's thread, except the jobs handed to the three 
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +22,7 @@ from active_perception_ros.nodes.goals import Goals
 from active_perception_ros.nodes.inputs import Inputs
 from active_perception_ros.nodes.mapper import Mapper, load_planning_kernels
 from active_perception_ros.nodes.mission import Mission
+from active_perception_ros.nodes.pace import Pace
 from active_perception_ros.nodes.qos import LATCHED
 from active_perception_ros.nodes.ros_parameters import SchemaNode
 from active_perception_ros.nodes.services import Services
@@ -36,13 +38,6 @@ if TYPE_CHECKING:
 TICK_SECONDS = 0.1
 DIAGNOSTICS_SECONDS = 1.0
 SLOW_START_SECONDS = 3.0
-
-
-def needs_urdf(parameters: Parameters) -> bool:
-    kind, head = parameters.robot.type, parameters.head
-    return kind in ("head", "arm") or (
-        kind == "base" and bool(head.pan_joint or head.optical_frame)
-    )
 
 
 class PlannerNode(SchemaNode[Parameters]):
@@ -76,6 +71,7 @@ class PlannerNode(SchemaNode[Parameters]):
         self._began = time.monotonic()
         self._is_warm = False
         self._last_tick = self.get_clock().now().nanoseconds
+        self._pace = Pace(self.parameters.sensor.timeout)
 
         # Not the ROS clock: the watchdogs must run even if simulated time stands still.
         steady = Clock(clock_type=ClockType.STEADY_TIME)
@@ -93,6 +89,19 @@ class PlannerNode(SchemaNode[Parameters]):
         self.inputs.flush("reset", "the frame came before ~/reset")
         self.mission.reset()
         self.publish_coverage()
+
+    def adopt(self, parameters: Parameters) -> None:
+        planner, old = self.mapper.planner, self.parameters
+        # The map keeps its voxels, so the new region must fit in those.
+        resolution = planner.map.resolution if planner else old.resolution
+        in_this_map = parameters.updated({"map.resolution": resolution})
+        self.parameters = self.mapper.parameters = parameters
+        if replace(parameters, map=old.map) == old:
+            return
+        self._update_planner()
+        if is_new_task := parameters.region != old.region:
+            self.elapsed = 0.0
+        self.mission.reconfigure(in_this_map, is_new_task)
 
     def close(self) -> None:
         if self.mission.is_running:
@@ -163,13 +172,24 @@ class PlannerNode(SchemaNode[Parameters]):
         self._load_once_described()
 
     def _load_once_described(self) -> None:
-        if not self._is_loading and (self.description.model or not needs_urdf(self.parameters)):
+        if not self._is_loading and (self.description.model or not self.parameters.needs_urdf):
             self._is_loading = True
             self.fusion.submit(partial(self.mapper.load, self.description.model), self._on_loaded)
 
     def _on_loaded(self, done: Future[None]) -> None:
         done.result()
+        self._update_planner()  # Parameters may have changed while it loaded.
         self._fuse_next()
+
+    def _update_planner(self) -> None:
+        values, settings = self.parameters.to_dict(), Parameters.settings()
+        live = {name: value for name, value in values.items() if settings[name].live}
+        if self.mapper.planner:
+            self.with_planner(lambda planner: planner.update(live), self._on_updated)
+
+    def _on_updated(self, done: Future[None]) -> None:
+        done.result()
+        self.displays.show(None)
 
     def _warm_up(self) -> None:
         """Called once no first frame would have to wait for it."""
@@ -238,6 +258,8 @@ class PlannerNode(SchemaNode[Parameters]):
         if self.mission.is_running and self.mission.state != "waiting" and self._last_tick:
             self.elapsed += max(ros_now - self._last_tick, 0) / SECOND
         self._last_tick = ros_now
+        if self.get_clock().ros_time_is_active:
+            self.mission.allow(self._pace.lost(now, ros_now / SECOND))
         self.inputs.tick(now)
         self._follow_robot(now)
         self.mission.tick(now)
@@ -249,7 +271,7 @@ class PlannerNode(SchemaNode[Parameters]):
 
     def _follow_robot(self, now: float) -> None:
         planner, pose = self.mapper.planner, self.inputs.pose
-        if needs_urdf(self.parameters) and not self.mission.has_frame:
+        if self.parameters.needs_urdf and not self.mission.has_frame:
             self._load_once_described()
             self.mission.await_robot(self.description.lacks(self._camera_joints()))
         if self.parameters.robot.type == "base" and self.mission.goal and planner:

@@ -2,16 +2,17 @@
 
 import re
 import sys
-from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rcl_interfaces.srv import SetParameters
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from active_perception_ros.errors import InputError
+from active_perception_ros.planning.parameter_file import MisspeltNodeError
 from active_perception_ros.planning.schema import Schema
 from active_perception_ros.planning.setting import Setting
 
@@ -39,13 +40,37 @@ class SchemaNode(Node, Generic[Checked]):
                 self.undeclare_parameter(name)
             self.declare_parameter(name, values[name], _describe(setting), ignore_override=True)
         self.add_on_set_parameters_callback(self._on_set_parameters)
+        (service,) = (each for each in self.services if each.srv_type is SetParameters)
+        service.callback = self._serve_set_parameters
+
+    def adopt(self, parameters: Checked) -> None:
+        """Takes new live values, or refuses them with an `InputError`."""
+        self.parameters = parameters
 
     def _on_set_parameters(self, changes: list[Parameter]) -> SetParametersResult:
         try:
-            self.parameters = self.parameters.updated({each.name: each.value for each in changes})
+            changed = self.parameters.changed_live({each.name: each.value for each in changes})
+            if changed != self.parameters:
+                self.adopt(changed)
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
+
+    def _serve_set_parameters(
+        self, request: SetParameters.Request, response: SetParameters.Response
+    ) -> SetParameters.Response:
+        """ROS's own sets them one by one, which turns a region inside out on its way elsewhere."""
+        changes = [Parameter.from_parameter_msg(each) for each in request.parameters]
+        live = [name for name, setting in self.SCHEMA.settings().items() if setting.live]
+        if len(together := [each for each in changes if each.name in live]) > 1:
+            self.set_parameters_atomically(together)
+        for change in changes:
+            is_ours = change.name in self.SCHEMA.settings()
+            is_settable = change.name in live or (self.has_parameter(change.name) and not is_ours)
+            # The schema names a typo's nearest word, and takes a value that stays as it is.
+            setter = self.set_parameters_atomically if is_settable else self._on_set_parameters
+            response.results.append(setter([change]))
+        return response
 
 
 def explain_refused_arguments(schema: type[Schema], error: Exception) -> InputError:
@@ -89,8 +114,16 @@ def _anchored_paths(schema: type[Schema], given: dict[str, Any], node: str) -> d
     """The paths that came from parameter files, each relative to its file as in `from_file`."""
     paths = {}
     for file in _parameter_files():
-        with suppress(InputError):  # One of several files may have nothing for this node.
-            for name, value in schema.read_file(file, node).items():
-                if value == str(file.absolute().parent / Path(str(given.get(name))).expanduser()):
-                    paths[name] = value
+        for name, value in _values_in(file, schema, node).items():
+            if value == str(file.absolute().parent / Path(str(given.get(name))).expanduser()):
+                paths[name] = value
     return paths
+
+
+def _values_in(file: Path, schema: type[Schema], node: str) -> dict[str, Any]:
+    try:
+        return schema.read_file(file, node)
+    except MisspeltNodeError:
+        raise
+    except InputError:  # One of several files may have nothing for this node.
+        return {}

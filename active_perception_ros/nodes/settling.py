@@ -18,6 +18,9 @@ class Settling:
         self._anchor: Array | None = None
         self._since = math.inf
 
+    def allow(self, seconds: float) -> None:
+        self._since += seconds
+
     def has_settled(self, base: Array, now: float) -> bool:
         """True once for each rest near the goal."""
         if self._anchor is None or _apart(base, self._anchor) > JITTER:

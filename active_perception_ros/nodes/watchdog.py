@@ -24,6 +24,9 @@ class Watchdog:
         self._steady |= self._run >= STEADY_RUN
         self._last = now
 
+    def allow(self, seconds: float) -> None:
+        self._last += seconds
+
     def end_run(self) -> None:
         self._run = 0
 

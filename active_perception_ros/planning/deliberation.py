@@ -41,7 +41,9 @@ class Deliberation:
         )
         room = 5 * rig.robot.radius + np.ptp(views.extent, axis=0).max() / 8
         robot = rig.robot.at(progress.here, progress.start)
-        self._around = around = Surroundings(voxels, parameters, robot, views.extent, room)
+        self._around = around = Surroundings(
+            voxels, parameters, robot, progress.former_regions, views.extent, room
+        )
         viewpoints = voxels.viewpoints.including(camera, progress.taken, voxels.resolution)
         self._survey = Survey(
             around.window, around.region, camera, viewpoints, robot.travels, random
@@ -126,7 +128,7 @@ class Deliberation:
             survey.targets.points[seen[first] > 0] if seen[first].any() else self._around.region
         )
         view = reach.view(chosen[first], options.gains[first], subject.mean(axis=0))
-        return replace(self._decision(view), poses=poses, gains=options.gains, tour=poses[plan])
+        return replace(self._decision(view, chosen, options.gains), tour=poses[plan])
 
     def _look_round(self, is_wanted: Array) -> Decision | None:
         """A view that shows a way to one of the best wanted ones, if there is such a view."""
@@ -205,9 +207,19 @@ class Deliberation:
             parameters.stop, self._progress, self._seconds, reach.metres, costs
         )
 
-    def _decision(self, outcome: View | Stop) -> Decision:
-        reachable = self._reach.is_reachable
-        poses, areas = self._candidates.stances.poses[reachable], self._areas[reachable]
+    def _decision(
+        self, outcome: View | Stop, among: Array | None = None, gains: Array | None = None
+    ) -> Decision:
+        """By default it was among all the views in reach, and their gains are new surface."""
+        reach = self._reach
+        among = reach.is_reachable if among is None else among
+        gains = self._areas[among] if gains is None else gains
         return Decision(
-            outcome, self._coverage, poses, areas, self._reach.rejected, float(areas.max(initial=0))
+            outcome,
+            self._coverage,
+            self._candidates.stances.poses[among],
+            gains,
+            self._rig.strategy.utilities(gains, reach.seconds[among]),
+            reach.rejected,
+            float(self._areas[reach.is_reachable].max(initial=0)),
         )

@@ -12,6 +12,10 @@ from active_perception_ros.sensing.yaml_file import Leaf, Value, read_yaml
 MARKER = "ros__parameters"
 
 
+class MisspeltNodeError(InputError):
+    """A section that ROS would skip in silence."""
+
+
 class Entry(NamedTuple):
     name: str
     value: Value
@@ -68,8 +72,9 @@ def _sections_for(node: str, sections: list[str]) -> tuple[list[str], list[str]]
     own = sorted((each for each in matching if _short(each) == name), key=lambda s: "*" not in s)
     for other in map(_short, sections):
         # Beside the node's own section, `nbv_planner_2` is another node rather than a typo.
-        if other != name and nearest(other, [name], 0.8) and not (own and name in other):
-            raise InputError(f"unknown node {other!r}; did you mean {name}?")
+        # So is `base_controller` beside `gaze_controller`, which is 0.87 alike.
+        if other != name and nearest(other, [name], 0.88) and not (own and name in other):
+            raise MisspeltNodeError(f"unknown node {other!r}; did you mean {name}?")
     if not matching:
         found = f", only for {', '.join(sections[:5])}" if sections else ""
         raise InputError(f"no parameters for {node}{found}; put them under `{name}:` or `/**:`")

@@ -13,6 +13,8 @@ Point = tuple[float, float, float]
 DEFAULT_VOXELS_A_SIDE = 64
 MAX_VOXELS_A_SIDE = 4096
 MAX_VOXELS = 1024**3
+# Checking a path costs the square of this, and the map round it the cube.
+MAX_VOXELS_A_RADIUS = 400
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,8 @@ class MapParameters:
 
 @dataclass(frozen=True)
 class Region:
-    min: Point = setting(REQUIRED, "The low corner of the box of interest.", unit="m")
-    max: Point = setting(REQUIRED, "The high corner of the box of interest.", unit="m")
+    min: Point = setting(REQUIRED, "The low corner of the box of interest.", unit="m", live=True)
+    max: Point = setting(REQUIRED, "The high corner of the box of interest.", unit="m", live=True)
 
     def __post_init__(self) -> None:
         _require_box("region", self.min, self.max)
@@ -59,9 +61,9 @@ class Region:
 @dataclass(frozen=True)
 class Workspace:
     min: Point | None = setting(
-        None, "The low corner of a box that the robot's centre never leaves.", unit="m"
+        None, "The low corner of a box that the robot's centre never leaves.", unit="m", live=True
     )
-    max: Point | None = setting(None, "The high corner of that box.", unit="m")
+    max: Point | None = setting(None, "The high corner of that box.", unit="m", live=True)
 
     def __post_init__(self) -> None:
         if self.min and self.max:
@@ -73,10 +75,18 @@ class Workspace:
 @dataclass(frozen=True)
 class SensorParameters:
     min_range: float | None = setting(
-        None, "Readings of less depth are ignored. Unset, the camera's own.", unit="m", at_least=0
+        None,
+        "Readings of less depth are ignored. Unset, the camera's own.",
+        unit="m",
+        at_least=0,
+        live=True,
     )
     max_range: float | None = setting(
-        None, "Readings farther off only clear space. Unset, the camera's own.", unit="m", above=0
+        None,
+        "Readings farther off only clear space. Unset, the camera's own.",
+        unit="m",
+        above=0,
+        live=True,
     )
     depth_scale: float | None = setting(
         None, "The units of a 16-bit image. Unset, the camera's own.", unit="1/m", above=0
@@ -164,9 +174,13 @@ class RobotParameters:
         at_least=-1.571,
         at_most=1.571,
     )
-    speed: float = setting(1.0, "The speed of travel, for costs.", unit="m/s", above=0)
-    turn_rate: float = setting(math.pi / 2, "The rate of turn, for costs.", unit="rad/s", above=0)
-    view_time: float = setting(0.5, "The time that taking a view costs.", unit="s", at_least=0)
+    speed: float = setting(1.0, "The speed of travel, for costs.", unit="m/s", above=0, live=True)
+    turn_rate: float = setting(
+        math.pi / 2, "The rate of turn, for costs.", unit="rad/s", above=0, live=True
+    )
+    view_time: float = setting(
+        0.5, "The time that taking a view costs.", unit="s", at_least=0, live=True
+    )
     unknown_space: str = setting(
         "avoid",
         "Whether paths may cross unseen space outside the region, as in a cleared work cell.",
@@ -184,9 +198,15 @@ class RobotParameters:
         "whichever is more.",
         unit="m",
         above=0,
+        live=True,
     )
     angle_tolerance: float = setting(
-        0.1, "How near a view's direction counts as arrived.", unit="rad", above=0, at_most=3.15
+        0.1,
+        "How near a view's direction counts as arrived.",
+        unit="rad",
+        above=0,
+        at_most=3.15,
+        live=True,
     )
     goal_timeout: float = setting(
         10.0,
@@ -194,6 +214,7 @@ class RobotParameters:
         "plus twice the move's cost.",
         unit="s",
         above=0,
+        live=True,
     )
 
     def __post_init__(self) -> None:
@@ -218,6 +239,9 @@ class ArmParameters:
         "", "The camera's link. One whose name lacks `optical` is taken to look along x."
     )
     tool_frame: str = setting("", "The link that `~/goal_pose` is for. Unset, the camera's.")
+    speed: float = setting(
+        0.25, "The share of the URDF's velocity limits that it moves at.", above=0, at_most=1
+    )
     padding: float = setting(0.02, "Links keep this far from surfaces.", unit="m", at_least=0)
 
 
@@ -231,10 +255,14 @@ class ViewsParameters:
 @dataclass(frozen=True)
 class GainParameters:
     type: str | None = setting(
-        None, "What a view is worth. Unset, `new_surface`.", choices=GAINS.names
+        None, "What a view is worth. Unset, `new_surface`.", choices=GAINS.names, live=True
     )
     rays: tuple[int, int] = setting(
-        (80, 60), "The rays that score a view, across and down.", at_least=1, at_most=1024
+        (80, 60),
+        "The rays that score a view, across and down.",
+        at_least=1,
+        at_most=1024,
+        live=True,
     )
 
     @property
@@ -244,14 +272,19 @@ class GainParameters:
 
 @dataclass(frozen=True)
 class PlannerParameters:
-    strategy: str = setting("tour", "How the next view is chosen.", choices=STRATEGIES.names)
+    strategy: str = setting(
+        "tour", "How the next view is chosen.", choices=STRATEGIES.names, live=True
+    )
     utility: str = setting(
-        "rate", "How gain is traded against cost.", choices=("linear", "normalised", "rate")
+        "rate",
+        "How gain is traded against cost.",
+        choices=("linear", "normalised", "rate"),
+        live=True,
     )
     cost_weight: float = setting(
-        1.0, "The weight of travel. At 0 the highest gain comes first.", at_least=0
+        1.0, "The weight of travel. At 0 the highest gain comes first.", at_least=0, live=True
     )
-    seed: int = setting(0, "The seed of every random choice.", at_least=0)
+    seed: int = setting(0, "The seed of every random choice.", at_least=0, live=True)
 
 
 @dataclass(frozen=True)
@@ -262,19 +295,25 @@ class StopParameters:
         "Unset, a share of the surface seen so far.",
         unit="m²",
         at_least=0,
+        live=True,
     )
     coverage: float = setting(
-        0.0, "Stop at this estimated coverage; 0 is off.", at_least=0, at_most=1
+        0.0, "Stop at this estimated coverage; 0 is off.", at_least=0, at_most=1, live=True
     )
     patience: int | None = setting(
         None,
         "Decisions that must fall below `stop.min_gain`; 0 or 1 stops at the first. "
         "Unset, 10 (16 for a base), or 1 if `stop.min_gain` is set.",
         at_least=0,
+        live=True,
     )
-    max_views: int = setting(0, "The budget of views after the start; 0 is off.", at_least=0)
-    max_distance: float = setting(0.0, "The budget of travel; 0 is off.", unit="m", at_least=0)
-    max_time: float = setting(0.0, "The budget of time; 0 is off.", unit="s", at_least=0)
+    max_views: int = setting(
+        0, "The budget of views after the start; 0 is off.", at_least=0, live=True
+    )
+    max_distance: float = setting(
+        0.0, "The budget of travel; 0 is off.", unit="m", at_least=0, live=True
+    )
+    max_time: float = setting(0.0, "The budget of time; 0 is off.", unit="s", at_least=0, live=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -308,6 +347,13 @@ class Parameters(Schema):
                 f"{MAX_VOXELS_A_SIDE} a side and 1024^3 in all; "
                 "raise it, or bring region.min and region.max closer"
             )
+        radius = self.robot.radius if self.robot.type in ("flyer", "base") else 0
+        if radius / self.resolution > MAX_VOXELS_A_RADIUS:
+            raise InputError(
+                f"robot.radius {radius:g} is {radius / self.resolution:.0f} voxels of "
+                f"{self.resolution:g} m, and the limit is {MAX_VOXELS_A_RADIUS}; "
+                "lower it, or raise map.resolution"
+            )
         if max(sides) < 1:
             raise InputError(
                 f"map.resolution {self.resolution:g} is larger than the region; both are in metres"
@@ -316,6 +362,11 @@ class Parameters(Schema):
     @property
     def resolution(self) -> float:
         return self.map.resolution or max(self.region.size) / DEFAULT_VOXELS_A_SIDE
+
+    @property
+    def needs_urdf(self) -> bool:
+        has_head = bool(self.head.pan_joint or self.head.optical_frame)
+        return self.robot.type in ("head", "arm") or (self.robot.type == "base" and has_head)
 
     @property
     def position_tolerance(self) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -148,8 +148,26 @@ class Planner:
         """Go on after a stop, with fresh budgets and the same map."""
         with self._lock:
             self._stop = None
-            if old := self._progress:
-                self._progress = Progress(old.start, old.here, old.taken)
+            self._progress = self._progress and self._progress.afresh()
+
+    def update(self, changes: Mapping[str, Any]) -> None:
+        """Change live parameters, and give up the view and the tour that the old ones chose.
+
+        Moving the region starts a new task on the same map.
+        """
+        old = self.parameters
+        same_voxels = old.updated({"map.resolution": self.map.resolution})
+        if (new := same_voxels.changed_live(changes)) == same_voxels:
+            return
+        with self._lock:
+            self._rig = Rig(new, self._camera_as_given, self._fixed_poses, self.model)
+            self.parameters, self._stop = new, None
+            if self._progress and new.region != old.region:
+                self._progress, self.decision = self._progress.afresh(old.region), None
+            elif progress := self._progress:
+                if view := self.pending:
+                    progress = progress.abandoned(view, self._set_off.pose)
+                self._progress = replace(progress, tour=progress.tour[:0])
 
     def root_pose(self, pose: ArrayLike, joints: Joints | None = None) -> Array:
         """Where the base, or a head's stand, is when the camera is at `pose`."""
@@ -171,8 +189,10 @@ class Planner:
         leg = np.linalg.norm(starts + shares.clip(0, 1)[:, None] * legs - node, axis=1).argmin()
         # As when it was planned, so that leaving a tight spot is still allowed.
         robot = self._rig.robot.at(self._set_off, progress.start)
-        space = Surroundings(self.map, self.parameters, robot, view.path, 0).known
-        return bool(space.are_clear(starts[leg:], route[leg + 1 :]).all())
+        around = Surroundings(
+            self.map, self.parameters, robot, progress.former_regions, view.path, 0
+        )
+        return bool(around.known.are_clear(starts[leg:], route[leg + 1 :]).all())
 
     @property
     def camera(self) -> Camera:
@@ -181,7 +201,9 @@ class Planner:
 
     @camera.setter
     def camera(self, camera: Camera) -> None:
-        self._rig = Rig(self.parameters, camera, self._fixed_poses, self.model)
+        with self._lock:
+            self._rig = Rig(self.parameters, camera, self._fixed_poses, self.model)
+            self._camera_as_given = camera
 
     @property
     def start_clearance(self) -> float:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from active_perception_ros.arrays import Array
-from active_perception_ros.planning.parameters import Parameters
+from active_perception_ros.planning.parameters import Parameters, Region
 from active_perception_ros.planning.view import Decision, View
 from active_perception_ros.robots.interface import State
 from active_perception_ros.sensing.pose import turn_between
@@ -26,6 +26,7 @@ class Progress:
     start: State  # at the first frame
     here: State
     taken: Array  # the poses of the frames that decisions were made on
+    former_regions: tuple[Region, ...] = ()  # which still hold whatever stood in them
     pending: Decision | None = None
     tour: Array = field(default_factory=lambda: np.empty((0, 4, 4)))
     bars: tuple[Bar, ...] = ()
@@ -43,6 +44,10 @@ class Progress:
     @classmethod
     def at(cls, state: State) -> "Progress":
         return cls(state, state, state.pose[None])
+
+    def afresh(self, *left: Region) -> "Progress":
+        """For a new task, with nothing spent or barred. `left` is the old region, if it moved."""
+        return Progress(self.start, self.here, self.taken, (*self.former_regions, *left))
 
     def with_frame(self, pose: Array, parameters: Parameters) -> "Progress":
         """Remember that a frame was taken at `pose`, unless one was taken there before."""

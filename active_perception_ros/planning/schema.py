@@ -98,6 +98,16 @@ class Schema:
         """A checked copy with some values changed."""
         return self.from_dict(self.to_dict() | dict(_flatten(changes)))
 
+    def changed_live(self: Self, changes: Mapping[str, Any]) -> Self:
+        """As `updated`, but only live parameters may take other values."""
+        changed, settings = self.updated(changes), self.settings()
+        for name, value in changed.to_dict().items():
+            if not settings[name].live and value != attrgetter(name)(self):
+                raise InputError(
+                    f"{name} is read at the start only; set it in the file, and restart"
+                )
+        return changed
+
 
 def _settings(group: Any, prefix: str) -> Iterator[Setting]:
     hints = get_type_hints(group)

@@ -62,7 +62,9 @@ class Setting:
         if self.length is None:
             return self._check_item(value)
         items = value.tolist() if isinstance(value, np.ndarray) else value
-        if isinstance(items, str) or not isinstance(items, Sequence) or len(items) != self.length:
+        if isinstance(items, str):  # From a command line: `ros2 param set` sends [0, 0, 0.5] so.
+            items = items.strip("[] ").replace(",", " ").split()
+        if not isinstance(items, Sequence) or len(items) != self.length:
             raise self._refusal(f"a list of {self.length} numbers in [brackets]", value)
         return tuple(map(self._check_item, items))
 

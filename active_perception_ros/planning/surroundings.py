@@ -1,5 +1,6 @@
 """Where the robot may go: the map as it stands, and what may be assumed of the rest."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.random import Generator
 from active_perception_ros.arrays import Array
 from active_perception_ros.mapping.clearance import MARGIN
 from active_perception_ros.mapping.voxel_map import VoxelMap
-from active_perception_ros.planning.parameters import Parameters
+from active_perception_ros.planning.parameters import Parameters, Region
 from active_perception_ros.robots.interface import Robot, Space, Stances
 
 _EVERYWHERE = np.array([[-np.inf] * 3, [np.inf] * 3])
@@ -18,12 +19,19 @@ class Surroundings:
     """A snapshot of the map round `points`, which must include wherever the robot might go."""
 
     def __init__(
-        self, voxels: VoxelMap, parameters: Parameters, robot: Robot, points: Array, room: float
+        self,
+        voxels: VoxelMap,
+        parameters: Parameters,
+        robot: Robot,
+        former_regions: Sequence[Region],
+        points: Array,
+        room: float,
     ) -> None:
         """`room` is how far beyond `points` a path may swing."""
         self._parameters, self.robot, self.stance = parameters, robot, robot.stance()
         self.here = robot.here.pose[:3, 3]
         self.region = np.array([parameters.region.min, parameters.region.max])
+        self._former_regions = [np.array([each.min, each.max]) for each in former_regions]
         workspace = parameters.workspace
         self._workspace = np.array([workspace.min, workspace.max]) if workspace.min else _EVERYWHERE
         points = np.vstack([points, self.here, robot.extent()])
@@ -51,7 +59,10 @@ class Surroundings:
         """What `robot.unknown_space` allows."""
         if self._parameters.robot.unknown_space == "avoid":
             return self.robot.space(self.window, _EVERYWHERE[None])
-        return self.robot.cleared_space(self.window, self.region) or self.hoped
+        regions = np.array([self.region, *self._former_regions])
+        return self.robot.cleared_space(self.window, regions) or (
+            self._doubting(*regions) if self._former_regions else self.hoped
+        )
 
     def covers(self, positions: Array) -> Array:
         """Whether the snapshot can answer for a camera at each."""
@@ -72,8 +83,8 @@ class Surroundings:
         waypoints = self.robot.waypoints(self._box.clip(*self._workspace), taken, count, random)
         return Stances.joined(self.ways_out(), waypoints.only(self.allows(waypoints)))
 
-    def _doubting(self, box: Array) -> Space:
-        doubted = [box]
+    def _doubting(self, *boxes: Array) -> Space:
+        doubted = list(boxes)
         if (support := self._support_height()) is not None:
             doubted.append(np.array([_EVERYWHERE[0], [np.inf, np.inf, support]]))
         return self.robot.space(self.window, np.array(doubted))

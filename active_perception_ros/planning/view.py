@@ -40,10 +40,10 @@ class Decision:
     coverage: float | None
     poses: Array  # of the candidates that could be reached
     gains: Array
+    utilities: Array
     rejected: dict[str, int]  # how many others could not, by cause
     best_area: float  # the most new surface that any of them promised
-    tour: Array = field(
-        default_factory=lambda: np.empty((0, 4, 4))
-    )  # this view and those to follow
+    # This view and those to follow.
+    tour: Array = field(default_factory=lambda: np.empty((0, 4, 4)))
     is_poor: bool = False  # no view reached `stop.min_gain`
     is_look_round: bool = False  # the view is taken to see a way, not the region

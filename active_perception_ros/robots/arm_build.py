@@ -49,7 +49,8 @@ class Build:
         if sensor.mount_position or sensor.mount_rpy:
             mount = optical_in_body(sensor.mount_position, sensor.mount_rpy)
             lens = model.pose(frame, zero) @ mount
-        self.chain = chain = read_chain(model, frame, lens, settings.speed, settings.turn_rate)
+        chain = read_chain(model, frame, lens, settings.speed, settings.turn_rate)
+        self.chain = chain = chain._replace(velocity=chain.velocity * parameters.arm.speed)
         self.body = Body(model, self.names, chain)
         base = model.pose(model.urdf.joints[self.names[0]].parent, zero)
         self.mount = np.linalg.inv(base)[2]  # the plane (a, b, c, d) that the arm stands on

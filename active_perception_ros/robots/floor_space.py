@@ -38,9 +38,9 @@ class Blindness(NamedTuple):
 
 
 class Doubt(NamedTuple):
-    """Unseen air and floor are obstacles in a box, and unseen floor perhaps everywhere."""
+    """Unseen air and floor are obstacles in some boxes, and unseen floor perhaps everywhere."""
 
-    box: Array
+    boxes: Array
     all_floor: bool
 
 
@@ -111,8 +111,10 @@ class FloorSpace:
     def _doubts(self, x: Array, y: Array) -> tuple[Array, Array, Array]:
         """Between which heights, in voxels, columns must be seen, and whether their floor must."""
         window, blindness = self._window, self._blindness
-        (x0, y0, z0), (x1, y1, z1) = window.to_voxels(self._doubt.box).clip(-1e9, 1e9)
-        is_doubted = (x > x0 - 0.5) & (x < x1 + 0.5) & (y > y0 - 0.5) & (y < y1 + 0.5)
+        boxes = window.to_voxels(self._doubt.boxes).clip(-1e9, 1e9)
+        z0, z1, is_doubted = boxes[:, 0, 2].min(), boxes[:, 1, 2].max(), np.zeros(1, bool)
+        for (x0, y0, _), (x1, y1, _) in boxes + np.array([[-0.5], [0.5]]):
+            is_doubted = is_doubted | ((x > x0) & (x < x1)) & ((y > y0) & (y < y1))
         eye = window.to_voxels(blindness.eye)
         away = np.sqrt(np.float32((x - eye[0]) ** 2) + np.float32((y - eye[1]) ** 2))
         is_near = away <= blindness.reach / window.resolution

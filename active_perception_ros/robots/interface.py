@@ -108,8 +108,8 @@ class Robot(ABC):
         length = np.linalg.norm(np.diff(route, axis=0), axis=1).sum()
         return float(self.travel_time(self.stance(), end, np.array([[length]])).item())
 
-    def cleared_space(self, window: Window, region: Array) -> Space | None:
-        """Under `free_outside_region`, if it must still see more than the region to move."""
+    def cleared_space(self, window: Window, regions: Array) -> Space | None:
+        """Under `free_outside_region`, if it must still see more than the `regions` to move."""
         return None
 
     def root_of(self, state: State) -> Array:

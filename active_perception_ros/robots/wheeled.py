@@ -80,16 +80,18 @@ class Base(Robot):
         angles, in_root = self._towards(((target - root[:3, 3]) @ root[:3, :3])[None])
         return Stances(root @ in_root, now.nodes, np.c_[now.rest[:, 0], angles])
 
-    def cleared_space(self, window: Window, region: Array) -> FloorSpace:
+    def cleared_space(self, window: Window, regions: Array) -> FloorSpace:
         """Cleared air says nothing of the floor."""
-        return self.space(window, region[None], needs_floor=True)
+        return self._floor_space(window, Doubt(regions, all_floor=True))
 
-    def space(self, window: Window, doubted: Array, needs_floor: bool = False) -> FloorSpace:
+    def space(self, window: Window, doubted: Array) -> FloorSpace:
+        """Only the first box counts: the rest is what lies under the floor or a table top."""
+        return self._floor_space(window, Doubt(doubted[:1], all_floor=False))
+
+    def _floor_space(self, window: Window, doubt: Doubt) -> FloorSpace:
         start, (down, up) = self.root_of(self.start)[:2, 3], self._slopes
         blindness = Blindness(start, self.start.pose[:3, 3], down, up, self.start_clearance)
-        return FloorSpace(
-            window, self._column, Doubt(doubted[0], needs_floor), self.stance().nodes[0], blindness
-        )
+        return FloorSpace(window, self._column, doubt, self.stance().nodes[0], blindness)
 
     def travel_time(self, starts: Stances, ends: Stances, lengths: Array) -> Array:
         """It turns, drives and turns again, while its head turns."""

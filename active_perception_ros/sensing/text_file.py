@@ -33,7 +33,7 @@ def located(path: Path, line: int | None = None) -> Iterator[None]:
         yield
     except InputError as error:
         place = f"{path}, line {line}" if line else path
-        raise InputError(f"{place}: {error}") from None
+        raise type(error)(f"{place}: {error}") from None
 
 
 def fields_of(line: str) -> list[str]:

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from active_perception_ros.nodes.mission import Mission
+from active_perception_ros.nodes.pace import Pace
 from active_perception_ros.planning.parameters import Parameters
 from active_perception_ros.sensing.pose import look_at
 
@@ -231,3 +232,43 @@ def test_the_robot_moves_only_when_asked_and_when_the_state_says_so(events):
             is_moving = order == "go" or (is_moving and order != "halt")
         assert is_moving == (state in ("moving", "observing"))
         assert is_asked or not is_moving
+
+
+def test_time_that_a_slow_simulation_loses_does_not_count():
+    bench, pace, simulated = Bench(autostart=True), Pace(timeout=2), 5.0
+    bench.run(2)
+    bench.decide()
+    bench.news()
+
+    def crawl(seconds, rate):
+        """A frame and a pose for each tenth of a simulated second."""
+        nonlocal simulated
+        for _ in range(10 * seconds):
+            before, simulated = simulated, simulated + 0.1 * rate
+            bench.mission.allow(pace.lost(bench.now + 0.1, simulated))
+            is_due = int(10 * simulated) > int(10 * before)
+            bench.run(0.1, pose=is_due, depth=is_due)
+
+    crawl(200, rate=0.03)
+    assert bench.news() == ("moving",)
+    crawl(5, rate=0)
+    assert bench.news() == ("waiting", "halt")
+
+
+def test_a_simulated_clock_that_never_starts_loses_no_time():
+    pace = Pace(timeout=2)
+    assert [pace.lost(now, 0.0) for now in (0, 0.1, 0.2, 9)] == [0, 0, 0, 0]
+
+
+@pytest.mark.parametrize(("autostart", "news"), [(False, ("idle",)), (True, ("planning", "plan"))])
+def test_after_a_finish_a_moved_region_moves_the_robot_only_with_autostart(autostart, news):
+    bench = Bench(autostart=autostart)
+    bench.mission.start(0)
+    bench.run(1)
+    bench.mission.finished(bench.ticket, "complete", "done")
+    bench.news()
+    moved = Parameters.from_dict({"region": {"min": [2, 0, 0], "max": [3, 1, 1]}})
+    bench.mission.reconfigure(moved.updated({"autostart": autostart}), is_new_task=False)
+    assert bench.news() == ("complete",)
+    bench.mission.reconfigure(moved.updated({"autostart": autostart}), is_new_task=True)
+    assert bench.news() == news

@@ -19,6 +19,15 @@ NECK = "    head: {pan_joint: pan, tilt_joint: tilt, optical_frame: camera_optic
         ("nbv_planner", HEAD + REGION + "    robot.radios: 1\n", "did you mean robot.radius?"),
         ("nbv_planner", HEAD + REGION + "    robot.radius: wide\n", "must be a number"),
         ("nbv_planner", HEAD.replace("nn", "n") + REGION, "did you mean nbv_planner?"),
+        (
+            "nbv_planner",
+            HEAD.replace("nbv_planner", "/**")
+            + REGION
+            + HEAD.replace("nn", "n")
+            + "    task: scan",
+            "did you mean nbv_planner?",
+        ),
+        ("nbv_planner", HEAD + REGION + "    map.resolution: 1e-4\n", "the limit is 4096"),
         ("nbv_planner", HEAD + REGION.replace("0]", "0.5]"), "[0.0, 0.0, 0.5]"),
         ("nbv_planner", HEAD.replace("__", "_") + REGION, "did you mean ros__parameters?"),
         ("nbv_planner", HEAD + REGION + "    gain.rays: []\n", "gain.rays must be a list"),

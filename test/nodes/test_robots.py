@@ -101,7 +101,7 @@ def test_a_base_that_stops_as_short_as_nav2_still_takes_its_views(robot, changes
 
 
 def test_an_arm_advises_without_moving_then_moves_within_its_limits_and_halts(robot):
-    rig = robot(example("arm"))
+    rig = robot(example("arm") | {"arm.speed": 0.8})
     orders = rig.listen("nbv_planner/joint_trajectory", JointTrajectory)
     states = rig.listen("joint_states", JointState)
     assert rig.call("plan_once").success
@@ -113,7 +113,7 @@ def test_an_arm_advises_without_moving_then_moves_within_its_limits_and_halts(ro
         positions = np.array([point.positions for point in order.points])
         times = [at.time_from_start.sec + at.time_from_start.nanosec / 1e9 for at in order.points]
         peaks = 1.5 * abs(np.diff(positions, axis=0)) / np.diff(times)[:, None]
-        assert (peaks <= np.array([1, 1, 1, 1.5, 1.5, 2]) + 1e-6).all()
+        assert (peaks <= 0.8 * np.array([1, 1, 1, 1.5, 1.5, 2]) + 1e-6).all()
         assert not any(order.points[-1].velocities)
 
     going = orders[-1]

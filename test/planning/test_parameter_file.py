@@ -54,6 +54,7 @@ AS_PEOPLE_TYPE_IT = {
     "namespace": CLEAN.replace("nbv_planner", "/robot/nbv_planner"),
     "nested namespace": "robot:\n" + "".join(f"  {line}\n" for line in CLEAN.splitlines()),
     "other nodes": OTHER_NODE + CLEAN + OTHER_NODE.replace("amcl", "nbv_planner_2"),
+    "Nav2": CLEAN + OTHER_NODE.replace("amcl", "planner_server"),
     "own section wins": CLEAN + wildcard("robot.speed: 9"),
     "ROS's own": CLEAN + "    use_sim_time: true\n",
     "emptied group": CLEAN + "    stop:\n      # max_views: 3\n",

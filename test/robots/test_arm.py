@@ -13,6 +13,7 @@ from active_perception_ros.errors import InputError
 from active_perception_ros.kinematics.model import RobotModel
 from active_perception_ros.kinematics.shapes import link_shapes
 from active_perception_ros.mapping.codes import EVEN, UNKNOWN
+from active_perception_ros.planning.parameters import ArmParameters
 from active_perception_ros.robots.arm import Arm
 from active_perception_ros.robots.arm_body import Capsules
 from active_perception_ros.robots.arm_cells import FARTHEST, Cells, distance_at, squared_distances
@@ -53,6 +54,7 @@ class Rig:
         values = {"robot.type": "arm", "arm.optical_frame": self.frame, "map.resolution": 0.02}
         values |= {"region.min": (SUBJECT - [0.1, 0.1, 0.07]).tolist()}
         values |= {"region.max": (SUBJECT + 0.1).tolist()}
+        values |= {"arm.speed": 1.0}
         if self.mount:
             values |= {"sensor.mount_position": self.mount, "sensor.mount_rpy": ALONG_Z}
         return Parameters.from_dict(values | (changes or {}))
@@ -307,6 +309,13 @@ def test_views_from_a_file_are_matched_in_full_or_left(own, tmp_path):
     assert sorted(gaps.argmin(axis=1)) == [0, 1]
     assert gaps.min(axis=1).max() < 0.005
     assert turn_between(taken, poses[gaps.argmin(axis=1)]).max() < 0.005
+
+
+def test_by_default_it_moves_at_a_quarter_of_its_limits(own):
+    changes = {"robot.unknown_space": "free_outside_region", "arm.speed": ArmParameters().speed}
+    _, (view,) = own.scan(scene_of(TABLE, BLOCK), changes, 1)
+    legs = abs(np.diff(view.joint_path, axis=0)) / own.velocity
+    assert view.cost == pytest.approx(4 * legs.max(axis=1).sum() + 0.5)
 
 
 def test_robot_radius_does_not_apply(own):

@@ -9,6 +9,8 @@ from numpy.random import Generator
 from active_perception_ros.arrays import Array
 from active_perception_ros.planning.parameters import Parameters
 
+_TINY = 1e-12
+
 
 @dataclass(frozen=True, eq=False)
 class Options:
@@ -35,3 +37,12 @@ class Strategy(ABC):
     @abstractmethod
     def plan(self, options: Options) -> list[int]:
         """Indices into `options`. The first is taken, and any others come back as `planned`."""
+
+    def utilities(self, gains: Array, travel: Array) -> Array:
+        """Each view's gain against its seconds of travel, by `planner.utility`."""
+        utility, weight = self.parameters.planner.utility, self.parameters.planner.cost_weight
+        if utility == "linear":
+            return gains - weight * travel
+        if utility == "normalised":
+            return gains / (gains.sum() + _TINY) - weight * travel / (travel.sum() + _TINY)
+        return gains / (weight * travel + self.parameters.robot.view_time + _TINY)
