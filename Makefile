@@ -20,7 +20,7 @@ endif
 GAZEBO := $(CURDIR)/.gazebo
 IN_GAZEBO := micromamba run --prefix "$(GAZEBO)"
 
-.PHONY: demo demo-gazebo test test-gazebo bench lint docs
+.PHONY: demo demo-gazebo test test-gazebo bench lint docs picture
 
 demo: $(VENV)/.has-package $(ROS)
 	$(BIN)/active-perception demo
@@ -32,7 +32,7 @@ demo-gazebo: $(VENV)/.has-package $(ROS) .gazebo/.installed
 	$(IN_GAZEBO) $(BIN)/active-perception demo --gazebo $(WORLD)
 
 test-gazebo: $(VENV)/.has-test $(ROS) .gazebo/.installed
-	$(IN_GAZEBO) $(BIN)/python -m pytest test/gazebo/test_loops.py --durations=3
+	$(IN_GAZEBO) $(BIN)/python -m pytest test/nodes/gazebo/test_loops.py --durations=3
 
 bench: $(VENV)/.has-bench $(ROS)
 	$(BIN)/python -m benchmarks
@@ -45,6 +45,9 @@ lint: $(VENV)/.has-lint $(ROS)
 
 docs: $(VENV)/.has-package
 	$(BIN)/python -m active_perception_ros.cli.reference > docs/parameters.md
+
+picture: $(VENV)/.has-package $(ROS) .gazebo/.installed
+	$(IN_GAZEBO) $(BIN)/python -m benchmarks.gazebo_picture docs/images/gazebo.png
 
 .gazebo/.installed: | $(BIN)/pip
 	@command -v micromamba > /dev/null || { echo "Gazebo is installed by micromamba: put it on PATH"; exit 1; }

@@ -10,7 +10,12 @@ from typing import TYPE_CHECKING, Any
 from active_perception_ros.cli import output
 from active_perception_ros.cli.demo_watch import counts, wait_until_finished, with_estimates
 from active_perception_ros.errors import InputError
-from active_perception_ros.nodes.gazebo_install import DEFAULT_WORLD, WORLDS, find_bindings
+from active_perception_ros.nodes.gazebo_install import (
+    DEFAULT_WORLD,
+    WORLDS,
+    find_bindings,
+    world_files,
+)
 from active_perception_ros.nodes.process import require_ros
 
 if TYPE_CHECKING:
@@ -53,7 +58,7 @@ def run(arguments: Namespace) -> int:
     if arguments.gazebo:
         from active_perception_ros.cli.demo_gazebo import scan_in_gazebo
 
-        result, figures = scan_in_gazebo(arguments.gazebo)
+        result, figures = scan_in_gazebo(world_files(arguments.gazebo))
         title = f"Scan by the {arguments.gazebo} in Gazebo"
     else:
         result, figures = _scan_in_simulator(arguments)

@@ -1,12 +1,13 @@
 """`demo --gazebo`: runs one of our worlds, and scores the scan against the world's file."""
 
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from active_perception_ros.cli.demo_watch import counts, wait_until_finished, with_estimates
 from active_perception_ros.mapping.voxel_map import VoxelMap
-from active_perception_ros.nodes.gazebo_install import WorldFiles, world_files
+from active_perception_ros.nodes.gazebo_install import WorldFiles
 from active_perception_ros.nodes.gazebo_recorder import record
 from active_perception_ros.nodes.gazebo_run import running_world
 from active_perception_ros.nodes.local_run import isolate_ros
@@ -17,14 +18,18 @@ from active_perception_ros.sim.record import Run
 from active_perception_ros.warmup import compile_kernels
 
 
-def scan_in_gazebo(world: str) -> tuple[Run, dict[str, Any]]:
-    files, namespace = world_files(world), isolate_ros()
+def scan_in_gazebo(
+    files: WorldFiles, listen: Callable[[Any], None] = lambda node: None
+) -> tuple[Run, dict[str, Any]]:
+    """`listen` may subscribe to more of the run, on the ROS node that it is given."""
+    namespace = isolate_ros()
     compile_kernels()
     with TemporaryDirectory(prefix="active-perception-") as scratch:
         map_file = f"{scratch}/map.npz"
         changes = {"autostart": True, "map.file": map_file}
         with monitoring(namespace) as monitor:
             recording = record(monitor.node)
+            listen(monitor.node)
             with running_world(files, changes, namespace, Path(scratch)) as children:
                 wait_until_finished(monitor, children, recording.mark_view)
         children[-1].check()  # The planner saves its map as it exits.

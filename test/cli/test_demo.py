@@ -52,3 +52,13 @@ def test_without_ros_one_line_says_how_to_get_it(monkeypatch, capsys):
     assert main(["demo"]) != 0
     (line,) = capsys.readouterr().err.splitlines()
     assert "active_perception_ros[ros]" in line
+
+
+@pytest.mark.parametrize("has_gz, cause", [(False, "not on PATH"), (True, "no bindings")])
+def test_without_gazebo_one_line_says_how_to_get_it(tmp_path, monkeypatch, capsys, has_gz, cause):
+    if has_gz:
+        (tmp_path / "gz").touch(mode=0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert main(["demo", "--gazebo"]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line and "micromamba create" in line

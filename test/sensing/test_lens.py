@@ -109,3 +109,19 @@ def test_a_model_that_is_not_known_matters_only_if_it_distorts():
 def test_a_bad_calibration_is_named(changes, cause):
     with pytest.raises(InputError, match=cause):
         decode_lens(info(**changes), False)
+
+
+@pytest.mark.parametrize(
+    "frame, cx, expected",
+    [
+        ("robot::camera::depth", 320, (319.5, 239.5)),
+        ("robot/camera/depth", 320, (319.5, 239.5)),
+        ("robot/camera/depth", 321, (321, 240)),
+        ("robot/camera/depth_optical_frame", 320, (320, 240)),
+        ("camera_link", 320, (320, 240)),
+    ],
+)
+def test_only_gazebos_principal_point_is_moved_by_half_a_pixel(frame, cx, expected):
+    message = info(header=SimpleNamespace(frame_id=frame), k=[500, 0, cx, 0, 500, 240, 0, 0, 1])
+    camera = decode_lens(message, False).camera
+    assert (camera.cx, camera.cy) == expected
