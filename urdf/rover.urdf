@@ -1,14 +1,15 @@
 <?xml version="1.0"?>
 <!-- A round base, 0.2 m in radius and 1 m tall, with a pan-tilt head on a mast. -->
 <robot name="rover">
+  <material name="orange"><color rgba="0.75 0.38 0.1 1"/></material>
   <link name="base_link">
     <inertial>
       <origin xyz="0 0 0.1"/><mass value="15"/>
       <inertia ixx="0.3" iyy="0.3" izz="0.3" ixy="0" ixz="0" iyz="0"/>
     </inertial>
-    <visual><origin xyz="0 0 0.12"/><geometry><cylinder radius="0.2" length="0.2"/></geometry></visual>
+    <visual><origin xyz="0 0 0.12"/><geometry><cylinder radius="0.2" length="0.2"/></geometry><material name="orange"/></visual>
     <collision><origin xyz="0 0 0.12"/><geometry><cylinder radius="0.2" length="0.2"/></geometry></collision>
-    <visual><origin xyz="0 0 0.55"/><geometry><cylinder radius="0.02" length="0.66"/></geometry></visual>
+    <visual><origin xyz="0 0 0.55"/><geometry><cylinder radius="0.02" length="0.66"/></geometry><material name="orange"/></visual>
     <collision><origin xyz="0 0 0.55"/><geometry><cylinder radius="0.02" length="0.66"/></geometry></collision>
   </link>
   <joint name="pan" type="revolute">
@@ -23,7 +24,7 @@
       <origin xyz="0 0 0.02"/><mass value="0.2"/>
       <inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/>
     </inertial>
-    <visual><origin xyz="0 0 0.02"/><geometry><cylinder radius="0.02" length="0.04"/></geometry></visual>
+    <visual><origin xyz="0 0 0.02"/><geometry><cylinder radius="0.02" length="0.04"/></geometry><material name="orange"/></visual>
     <collision><origin xyz="0 0 0.02"/><geometry><cylinder radius="0.02" length="0.04"/></geometry></collision>
   </link>
   <joint name="tilt" type="revolute">
@@ -38,7 +39,7 @@
       <origin xyz="0 0 0"/><mass value="0.2"/>
       <inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/>
     </inertial>
-    <visual><origin xyz="0.01 0 0.03"/><geometry><box size="0.03 0.1 0.03"/></geometry></visual>
+    <visual><origin xyz="0.01 0 0.03"/><geometry><box size="0.03 0.1 0.03"/></geometry><material name="orange"/></visual>
     <collision><origin xyz="0.01 0 0.03"/><geometry><box size="0.03 0.1 0.03"/></geometry></collision>
   </link>
   <joint name="camera_joint" type="fixed">
