@@ -63,7 +63,7 @@ class SetpointNode(SchemaNode[SetpointParameters]):
         self._odometry.rematch()
         if time.monotonic() - self._heard > self.parameters.odometry_timeout:
             if self._setpoints:
-                self._warn(f"sending no setpoints: {self._odometry.why_silent()}")
+                self.get_logger().warning(f"sending no setpoints: {self._odometry.why_silent()}")
             self._setpoints = None
         if not self._setpoints or self._pose is None:
             return

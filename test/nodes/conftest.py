@@ -2,6 +2,7 @@
 
 import array
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -188,10 +189,12 @@ def planner(launch, kernels):
 
 @pytest.fixture(scope="session")
 def install(tmp_path_factory):
-    """A colcon install of this checkout."""
+    """A colcon install of this checkout, less its modules: at a new path, kernels compile anew."""
     folder = tmp_path_factory.mktemp("workspace")
     build = [sys.executable, "-m", "colcon", "build", "--paths", CHECKOUT]
     subprocess.run(build, cwd=folder, check=True, capture_output=True)
+    (modules,) = folder.glob("install/*/lib/**/*-packages/active_perception_ros")
+    shutil.rmtree(modules)
     return folder / "install"
 
 
@@ -210,10 +213,10 @@ def ros2_launch(install, namespace, kernels, tmp_path):
 
     @contextmanager
     def ros2_launch(file, **arguments):
-        # The modules come from the checkout, since kernels are compiled anew for each path.
-        script = '. "$0" && PYTHONPATH="$1:$PYTHONPATH" exec ros2 launch "${@:2}"'
+        script = '. "$0" && PYTHONPATH="$PYTHONPATH:$1" exec ros2 launch "${@:2}"'
         command = ["bash", "-c", script, install / "setup.bash", CHECKOUT]
         command += ["active_perception_ros", file] if isinstance(file, str) else [file]
+        arguments["sigterm_timeout"] = PATIENCE  # A busy machine takes over the usual 5 s to exit.
         log = tmp_path / "launch.log"
         with log.open("w") as output:
             process = subprocess.Popen(
@@ -229,7 +232,7 @@ def ros2_launch(install, namespace, kernels, tmp_path):
         finally:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGINT)  # As a terminal does.
-            process.wait(30)
+            process.wait(PATIENCE)
         assert "Traceback" not in log.read_text()
 
     return ros2_launch

@@ -101,6 +101,17 @@ def test_bringup_maps_the_robots_own_topics_and_moves_nothing(
     assert clean_exits(rig.process) == 1 and "voxels" not in rig.process.log
 
 
+def test_a_preset_can_be_rehearsed_in_the_simulator(ros2_launch, launch, namespace, tmp_path):
+    urdf = (CHECKOUT / "urdf" / "pan_tilt.urdf").read_text()
+    (tmp_path / "head.urdf").write_text(urdf.replace("camera_optical", "camera_depth_optical"))
+    rig = launch()
+    arguments = {"preset": "pan_tilt", "urdf": "head.urdf", "namespace": namespace}
+    arguments |= {"region_min": "-3,-2.5,0", "region_max": "3,2.5,2.5", "autostart": "true"}
+    with ros2_launch("scan.launch.py", **arguments) as rig.process:
+        rig.until(lambda: rig.count("views") >= 2)
+    assert clean_exits(rig.process) == 3
+
+
 def test_a_mistake_is_one_line_and_starts_nothing(ros2_launch):
     with ros2_launch("bringup.launch.py", preset="strech") as launched:
         assert launched.process.wait(60) == 1

@@ -119,6 +119,7 @@ def scan(ros2_launch, namespace, tmp_path):
             assert not driver.goals
             assert rig.call("start").success
             rig.until(lambda: rig.said["state"] in FINISHED)
+            assert rig.said["state"] == "out_of_budget", rig.process.log
             assert (rig.count("views"), rig.count("goals_rejected")) == (views, 0), rig.process.log
 
     return scan
@@ -179,7 +180,7 @@ def test_stretch(driver, scan, data):
 @pytest.mark.full_ros("nav2_msgs")
 def test_turtlebot4(driver, scan):
     frame = "oakd_rgb_camera_optical_frame"
-    shape = '<origin xyz="0 0 0.175"/><geometry><cylinder radius="0.05" length="0.35"/></geometry>'
+    shape = '<origin xyz="0 0 0.05"/><geometry><cylinder radius="0.17" length="0.1"/></geometry>'
     urdf = f'<robot name="r"><link name="base_link"><collision>{shape}</collision></link></robot>'
     urdf = with_camera(urdf, "base_link", "-0.06 0 0.244", "-1.5708 0 -1.5708", frame)
     robot = driver({"robot.type": "base", "head.optical_frame": frame}, urdf)
