@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from active_perception_ros.cli import options, output
+from active_perception_ros.cli.workers import add_worker_options, given_workers
 from active_perception_ros.errors import InputError
 
 if TYPE_CHECKING:
@@ -45,18 +46,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     for name, most, purpose in (
         ("starts", 1000, "starting poses for each mesh (default: 2, and all 36 on the ring)"),
         ("seeds", 1000, "runs from each start (default: 1)"),
-        ("jobs", 256, "processes to run at once (default: one a core)"),
     ):
         parser.add_argument(f"--{name}", type=options.count(most), metavar="N", help=purpose)
+    add_worker_options(parser)
     options.add_parameter_options(parser)
     output.add_output_option(parser, "results/compare")
 
 
 def run(arguments: Namespace) -> int:
     from active_perception_ros.sim.comparison.report import write_report
-    from active_perception_ros.sim.comparison.runner import PROTOCOLS, compare, worker_pool
+    from active_perception_ros.sim.comparison.runner import PROTOCOLS, compare
     from active_perception_ros.sim.comparison.summary import summary_rows
-    from active_perception_ros.warmup import compile_kernels
 
     protocol = PROTOCOLS[arguments.protocol]
     methods = _methods(arguments, protocol)
@@ -66,8 +66,7 @@ def run(arguments: Namespace) -> int:
     if (total := len(meshes) * len(methods) * starts * seeds) > MAX_TRIALS:
         raise InputError(f"that is {total} trials, and the limit is {MAX_TRIALS}; ask for fewer")
 
-    compile_kernels()
-    with worker_pool(arguments.jobs) as pool, output.progress("comparing", "trials", total) as bar:
+    with given_workers(arguments) as pool, output.progress("comparing", "trials", total) as bar:
 
         def on_progress(done: int, total: int) -> None:
             bar.total = total
@@ -116,8 +115,7 @@ def _meshes(arguments: Namespace, protocol: "Protocol") -> dict[str, "Mesh"]:
     paths = arguments.meshes
     if paths and not protocol.takes_meshes:
         raise InputError(f"the {arguments.protocol} protocol has its own objects; give no MESH")
-    are_distinct = len({path.stem for path in paths}) == len(paths)
-    meshes = {path.stem if are_distinct else str(path): Scene.load(path).mesh for path in paths}
+    meshes = {name: Scene.load(path).mesh for name, path in options.named_meshes(paths).items()}
     return meshes or protocol.usual_meshes()
 
 

@@ -17,21 +17,25 @@ MAP_NAME = "map.npz"
 REPORT_NAME = "report.html"
 
 
-def add_output_option(parser: ArgumentParser, default: str) -> None:
+def add_output_option(
+    parser: ArgumentParser, default: str, content: str = f"{REPORT_NAME} and any {MAP_NAME}"
+) -> None:
     parser.add_argument(
         "--out",
         type=Path,
         default=default,
         metavar="DIR",
-        help=f"the folder for {REPORT_NAME} and any {MAP_NAME} (default: {default})",
+        help=f"the folder for {content} (default: {default})",
     )
 
 
-def prepare_output(folder: Path, *inputs: str | Path | None) -> None:
+def prepare_output(
+    folder: Path, *inputs: str | Path | None, names: Sequence[str] = (MAP_NAME, REPORT_NAME)
+) -> None:
     """Refuses, before the work, if the results could not be written or would replace an input."""
     if not find_spec("plotly"):
         raise InputError("the report needs plotly: `apt install python3-plotly`, or use pip")
-    results = {(folder / name).resolve() for name in (MAP_NAME, REPORT_NAME)}
+    results = {(folder / name).resolve() for name in names}
     for given in inputs:
         if given and Path(given).resolve() in results and Path(given).exists():
             raise InputError(f"the results would overwrite {given}; choose another --out")

@@ -55,6 +55,11 @@ def link_shapes(model: RobotModel) -> list[Shape]:
     return list(_known[model])
 
 
+def adopt_shapes(model: RobotModel, shapes: list[Shape]) -> None:
+    """Gives a model the `link_shapes` that were found on a machine that has its meshes."""
+    _known[model] = list(shapes)
+
+
 def _shapes(model: RobotModel, link: str) -> list[Shape]:
     try:
         found = [_shape(link, each, model) for each in model.urdf.links[link].findall("collision")]

@@ -11,7 +11,7 @@ from active_perception_ros.errors import FileError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, content: str = "the map") -> Iterator[BinaryIO]:
     """Whatever happens, `path` holds either what it held or all that was written."""
     target = path.resolve()
     partial = target.with_name(f".{uuid4().hex}.partial")
@@ -27,4 +27,4 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     except FileError:
         raise
     except OSError as error:
-        raise FileError(f"cannot save the map to {path}: {error.strerror}") from None
+        raise FileError(f"cannot save {content} to {path}: {error.strerror}") from None

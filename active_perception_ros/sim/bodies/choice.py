@@ -20,10 +20,14 @@ from active_perception_ros.sim.scene import Scene
 Values = Mapping[str, Any]
 
 
-def make_body(scene: Scene, values: Values, seed: int = 0) -> Body:
-    """`values` are the planner's or the simulator's, by dotted name. An unknown type flies."""
+def make_body(scene: Scene, values: Values, seed: int = 0, model: RobotModel | None = None) -> Body:
+    """`values` are the planner's or the simulator's, by dotted name. An unknown type flies.
+
+    `model` is the URDF, in place of the one that they name.
+    """
     kind, file = values["robot.type"], values["robot.description"]
-    model = RobotModel.from_file(file) if file else None
+    if model is None and (file or values.get("robot_description")):
+        model = RobotModel.from_file(file) if file else RobotModel(values["robot_description"])
     body: Body = FlyerBody(scene)
     if kind == "head":
         body = _head(scene, values, _required(model))

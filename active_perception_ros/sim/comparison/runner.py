@@ -3,11 +3,13 @@
 import os
 import signal
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from itertools import product, repeat
-from multiprocessing import get_context
+from multiprocessing import get_context, parent_process
+from threading import Thread
 
+from active_perception_ros.errors import InputError
 from active_perception_ros.parallel import using_threads
 from active_perception_ros.sim.comparison.dome import Dome
 from active_perception_ros.sim.comparison.methods import Method
@@ -55,17 +57,27 @@ def worker_pool(processes: int | None = None) -> Iterator[Executor]:
     """By default a process a core. They start afresh, as Open3D's threads do not survive a fork."""
     limits = [name for name in _THREAD_LIMITS if name not in os.environ]
     os.environ.update(dict.fromkeys(limits, "1"))
-    pool = ProcessPoolExecutor(processes, get_context("spawn"), _die_quietly_on_ctrl_c)
+    pool = ProcessPoolExecutor(processes, get_context("spawn"), _die_with_the_parent)
     try:
         yield pool
+    except BrokenExecutor:
+        raise InputError("a worker process died; if memory ran out, give fewer --jobs") from None
     finally:
         pool.shutdown(cancel_futures=True)
         for name in limits:
             del os.environ[name]
 
 
-def _die_quietly_on_ctrl_c() -> None:
+def _die_with_the_parent() -> None:
+    """Quietly on Ctrl-C, and also when the parent is killed, which would leave workers waiting."""
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    Thread(target=watch, daemon=True).start()
 
 
 def _on_one_thread(protocol: Protocol, stage: Stage, method: Method, label: Label) -> Trial:

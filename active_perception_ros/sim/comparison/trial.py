@@ -9,8 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from active_perception_ros.arrays import Array
+from active_perception_ros.kinematics.model import RobotModel
 from active_perception_ros.planning.parameters import Parameters
 from active_perception_ros.planning.planner import Planner
+from active_perception_ros.sensing.camera import Camera
 from active_perception_ros.sensing.pose import quaternion_of
 from active_perception_ros.sim.comparison.methods import Method
 from active_perception_ros.sim.comparison.protocol import Protocol, Stage
@@ -56,7 +58,7 @@ def run_trial(protocol: Protocol, stage: Stage, method: Method, label: Label) ->
     parameters = Parameters.from_dict(stage.parameters | method)
     # With one seed for all starts, `random` would choose much the same views from each.
     seed = parameters.planner.seed + label.seed * len(stage.starts) + label.start
-    planner = _planner(parameters.updated({"planner.seed": seed}), stage)
+    planner = planner_for(parameters.updated({"planner.seed": seed}), stage.camera, stage.views)
     never_stops, views = parameters.stop.min_gain == 0, count(1)
 
     def is_over(step: Step) -> bool:
@@ -79,10 +81,13 @@ def run_trial(protocol: Protocol, stage: Stage, method: Method, label: Label) ->
     return Trial(label, run.stop_reason, run.contacts, distance=distance, **curves)
 
 
-def _planner(parameters: Parameters, stage: Stage) -> Planner:
-    if stage.views is None:
-        return Planner(parameters, stage.camera)
+def planner_for(
+    parameters: Parameters, camera: Camera, views: Array | None, model: RobotModel | None = None
+) -> Planner:
+    """With `views` in place of the file `views.file`."""
+    if views is None:
+        return Planner(parameters, camera, model=model)
     with TemporaryDirectory() as folder:
         file = Path(folder, "views.txt")
-        np.savetxt(file, np.c_[stage.views[:, :3, 3], quaternion_of(stage.views)])
-        return Planner(parameters.updated({"views.file": str(file)}), stage.camera)
+        np.savetxt(file, np.c_[views[:, :3, 3], quaternion_of(views)])
+        return Planner(parameters.updated({"views.file": str(file)}), camera, model=model)

@@ -1,0 +1,1 @@
+"""Searching the planner's parameters in the simulator, and judging what was found."""
