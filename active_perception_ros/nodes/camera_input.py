@@ -16,13 +16,13 @@ from active_perception_ros.nodes.qos import MatchedSubscription
 from active_perception_ros.nodes.worker import Worker
 from active_perception_ros.planning.parameters import SensorParameters
 from active_perception_ros.sensing.drops import Drops
-from active_perception_ros.sensing.forms import DepthDecoder, Picture
+from active_perception_ros.sensing.forms import DepthDecoder, Picture, depth_forms
 from active_perception_ros.sensing.frame_queue import MAX_READY, FrameQueue, Place, Shot
 from active_perception_ros.sensing.lens import decode_lens, names_rectified
 from active_perception_ros.sensing.pose_history import SECOND
-from active_perception_ros.sensing.time_watch import TimeWatch
+from active_perception_ros.sensing.time_watch import MAX_CLOCK_OFFSET_SECONDS, TimeWatch
 
-MAX_CLOCK_OFFSET_SECONDS = 5.0
+_KINDS = {kind.__name__: kind for kind in (Image, CompressedImage, PointCloud2)}
 
 
 class CameraInput:
@@ -49,14 +49,8 @@ class CameraInput:
         self._lens_note = ""
 
         image, info = f"{name}/image", f"{name}/camera_info"
-        remapped = node.resolve_topic_name(image)
-        forms = [
-            (CompressedImage, image),
-            (PointCloud2, image),
-            (CompressedImage, f"{remapped}/compressedDepth"),
-            (PointCloud2, f"{name}/points"),
-            (CompressedImage, f"{remapped}/compressed"),  # last, because it is usually JPEG
-        ]
+        _, *others = depth_forms(image, node.resolve_topic_name(image), f"{name}/points")
+        forms = [(_KINDS[kind], topic) for kind, topic in others]
         self._images = MatchedSubscription(node, Image, image, self._on_depth, MAX_READY, forms)
         self._infos = MatchedSubscription(node, CameraInfo, info, self._on_info, MAX_READY)
         # CameraInfo may be sent only once, perhaps before its publisher has been matched.

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
@@ -17,7 +17,6 @@ from active_perception_ros.errors import InputError
 from active_perception_ros.nodes.camera_input import CameraInput
 from active_perception_ros.nodes.description import Description
 from active_perception_ros.nodes.locator import Linkage, Locator, TfLocator, TopicLocator
-from active_perception_ros.nodes.mission import Mission
 from active_perception_ros.nodes.pose_topic import PoseTopic
 from active_perception_ros.planning.parameters import Parameters
 from active_perception_ros.sensing.drops import Drops, Missing, why_unfiltered
@@ -32,6 +31,16 @@ if TYPE_CHECKING:
 _RECENT_POSES = 32
 
 
+class Hearer(Protocol):
+    """The part of a `Mission` that the inputs speak to."""
+
+    trouble: str
+
+    def pose_heard(self, pose: Array, now: float) -> None: ...
+
+    def fault(self, reason: str) -> None: ...
+
+
 class Inputs:
     """`on_input` is called whenever there may be a new frame to `take`."""
 
@@ -40,7 +49,7 @@ class Inputs:
         node: Node,
         parameters: Parameters,
         description: Description,
-        mission: Mission,
+        mission: Hearer,
         drops: Drops,
         on_input: Callable[[], None],
     ) -> None:
@@ -109,10 +118,15 @@ class Inputs:
                 could_use_tf = not (self._tf or source.heard) and self._node.count_publishers("/tf")
                 hint = " (to read TF instead, set pose.source to tf)" * bool(could_use_tf)
                 problems.append(source.subscription.why_silent() + hint)
-        problems += [locator.doubt for locator in self._locators if locator.doubt]
+        return list(dict.fromkeys(problems + self.doubts))
+
+    @property
+    def doubts(self) -> list[str]:
+        """What had to be assumed or left undone, a sentence each."""
+        doubts = [locator.doubt for locator in self._locators if locator.doubt]
         if model := self._description.model:
-            problems += [why_unfiltered(frame, model.links) for frame in sorted(self._unfiltered)]
-        return list(dict.fromkeys(problems))
+            doubts += [why_unfiltered(frame, model.links) for frame in sorted(self._unfiltered)]
+        return doubts
 
     def _listen_to_tf(self) -> "TfPoses":
         try:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 
 from active_perception_ros.arrays import Array
-from active_perception_ros.nodes.description import Description
 from active_perception_ros.planning.parameters import Parameters, Region
 from active_perception_ros.sensing.axes import (
     FrameAxes,
@@ -21,6 +20,7 @@ from active_perception_ros.sensing.frame_queue import Place, Shot
 from active_perception_ros.sensing.mount import optical_in_body
 
 if TYPE_CHECKING:
+    from active_perception_ros.nodes.description import Description
     from active_perception_ros.nodes.pose_topic import PoseTopic
     from active_perception_ros.nodes.tf_poses import TfPoses
 
@@ -43,7 +43,7 @@ class Locator(Protocol):
 class Linkage:
     """What the URDF says of one camera. `link` is the frame that the parameters give it."""
 
-    def __init__(self, description: Description, link: str = "", parameter: str = "") -> None:
+    def __init__(self, description: "Description", link: str = "", parameter: str = "") -> None:
         self.description, self.link, self._parameter = description, link, parameter
         self._chains: dict[str, list[str]] = {"": []}
 

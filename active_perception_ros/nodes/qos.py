@@ -42,6 +42,13 @@ class MatchedSubscription:
     def is_best_effort(self) -> bool:
         return self._qos.reliability == ReliabilityPolicy.BEST_EFFORT
 
+    @property
+    def is_latched(self) -> bool:
+        return self._qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
+
+    def close(self) -> None:
+        self._node.destroy_subscription(self._subscription)
+
     def rematch(self) -> None:
         """Call this often: it looks at who is publishing now."""
         choice, offers = self._find_publishers()
@@ -54,7 +61,7 @@ class MatchedSubscription:
         if all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers):
             qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
         if (choice, qos) != (self._choice, self._qos):
-            self._node.destroy_subscription(self._subscription)
+            self.close()
             self._choice, self._qos = choice, qos
             self._subscription = self._node.create_subscription(*choice, self._callback, qos)
             self.topic = self._subscription.topic_name

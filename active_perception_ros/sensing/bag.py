@@ -71,7 +71,7 @@ class Bag:
     def topics(self, *kinds: str) -> list[str]:
         """Those that have messages, of types with these short names."""
         connections = (each for each in self._reader.connections if each.msgcount)
-        return sorted({each.topic for each in connections if _short(each.msgtype) in kinds})
+        return sorted({each.topic for each in connections if short_kind(each.msgtype) in kinds})
 
     def topic_named(self, name: str, option: str, *kinds: str) -> str:
         topics = self.topics(*kinds)
@@ -80,11 +80,13 @@ class Bag:
                 return topic
         raise InputError(f"{self.path} has no {name} for {option}; it has {listed(topics)}")
 
-    def entries(self, topics: Collection[str]) -> Iterator[Entry]:
-        """In the order in which they were recorded."""
+    def entries(
+        self, topics: Collection[str], start: int | None = None, stop: int | None = None
+    ) -> Iterator[Entry]:
+        """In the order in which they were recorded, between two times of recording."""
         if connections := [each for each in self._reader.connections if each.topic in topics]:
             with self._reading():
-                for connection, logged, content in self._reader.messages(connections):
+                for connection, logged, content in self._reader.messages(connections, start, stop):
                     yield Entry(connection.topic, connection.msgtype, logged, content)
 
     def message(self, entry: Entry) -> Any:
@@ -108,6 +110,6 @@ class Bag:
             ) from None
 
 
-def _short(kind: str) -> str:
+def short_kind(kind: str) -> str:
     """Empty for another package's type, which may share a standard one's name."""
     return kind.rpartition("/")[2] if kind.partition("/")[0] in _STANDARD_PACKAGES else ""

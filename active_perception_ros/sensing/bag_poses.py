@@ -20,7 +20,7 @@ from active_perception_ros.sensing.pose import OPTICAL_IN_BODY, pose_from
 TF_KINDS = ("TFMessage", "tfMessage")
 POSE_KINDS = ("PoseStamped", "PoseWithCovarianceStamped", "TransformStamped")
 _KINDS = {"": (*POSE_KINDS, "Odometry"), "pose": POSE_KINDS, "odometry": ("Odometry",), "tf": ()}
-_FIXED_FRAMES = ("map", "world", "odom")
+FIXED_FRAMES = ("map", "world", "odom")
 # Topics of where a robot should be, not of where it is.
 _WISHES = ("goal", "next_view", "initialpose", "setpoint", "target")
 
@@ -97,7 +97,7 @@ class BagPoses:
         if options.is_fixed:
             return self._standing_still(carried)
         may_use_tf = self._source in ("", "tf") and not self._topic
-        for frame in [options.frame] if options.frame else _FIXED_FRAMES:
+        for frame in [options.frame] if options.frame else FIXED_FRAMES:
             if may_use_tf and frame != camera and (links := self._links(frame, camera)):
                 return Chain(f"TF from {frame}", links)
         if topic := self._topic or self._only_topic():
@@ -133,7 +133,7 @@ class BagPoses:
 
     def _only_topic(self) -> str:
         topics = self._bag.topics(*_KINDS[self._source])
-        topics = [topic for topic in topics if not any(word in topic for word in _WISHES)]
+        topics = [topic for topic in topics if not is_a_wish(topic)]
         if len(topics) > 1:
             raise InputError(f"{self._bag.path} has poses on {listed(topics)}; choose with --poses")
         return topics[0] if topics else ""
@@ -203,6 +203,10 @@ class BagPoses:
                     tracks[name].add(stamp_of(each, entry.logged), entry.logged, row)
                     tree[child] = parent, Link(name, tracks[name])
         return tree
+
+
+def is_a_wish(topic: str) -> bool:
+    return any(word in topic for word in _WISHES)
 
 
 def _row_of(message: Any) -> list[float] | None:

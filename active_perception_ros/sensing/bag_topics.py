@@ -1,17 +1,34 @@
 """Finds a bag's depth topic, and the CameraInfo that goes with it."""
 
 from itertools import takewhile
+from typing import Any, Protocol
 
 from active_perception_ros.errors import InputError
-from active_perception_ros.sensing.bag import Bag, frame_named, listed
+from active_perception_ros.sensing.bag import frame_named, listed
 from active_perception_ros.sensing.forms import DepthDecoder
 
 # From the form that keeps most of what the camera saw to the one that keeps least.
 DEPTH_KINDS = ("Image", "CompressedImage", "PointCloud2")
 
 
-def find_depth(bag: Bag) -> str:
-    """The one topic that holds depth, or the best form of the one camera that has several."""
+class Topics(Protocol):
+    """A `Bag`, or the `Offers` of a live graph."""
+
+    path: Any
+
+    def topics(self, *kinds: str) -> list[str]: ...
+
+    def first(self, topic: str) -> Any: ...
+
+
+def find_depth(bag: Topics) -> str:
+    if len(topics := depth_topics(bag)) > 1:
+        raise InputError(f"{bag.path} has depth on {listed(topics)}; choose with --depth")
+    return topics[0]
+
+
+def depth_topics(bag: Topics) -> list[str]:
+    """Those that hold depth; of one camera that has several forms, the best form."""
     frames, refusals = {}, {}
     for topic in bag.topics(*DEPTH_KINDS):
         message = bag.first(topic)
@@ -29,12 +46,10 @@ def find_depth(bag: Bag) -> str:
     if len({frames[topic] for topic in topics}) == 1:
         by_kind = ([each for each in topics if each in bag.topics(kind)] for kind in DEPTH_KINDS)
         topics = next(filter(None, by_kind))
-    if len(topics) > 1:
-        raise InputError(f"{bag.path} has depth on {listed(topics)}; choose with --depth")
-    return topics[0]
+    return topics
 
 
-def find_camera_info(bag: Bag, depth: str, frame: str) -> str:
+def find_camera_info(bag: Topics, depth: str, frame: str) -> str:
     """Of those beside `depth` or in its frame, the nearest by name; empty if there is none."""
     nearness = {}
     for topic in bag.topics("CameraInfo"):

@@ -20,6 +20,18 @@ class Picture(NamedTuple):
     is_x_forward: bool | None = None
 
 
+def depth_forms(image: str, remapped: str, points: str) -> list[tuple[str, str]]:
+    """The types and topics that a camera's depth may come as, the most wanted first."""
+    return [
+        ("Image", image),
+        ("CompressedImage", image),
+        ("PointCloud2", image),
+        ("CompressedImage", f"{remapped}/compressedDepth"),
+        ("PointCloud2", points),
+        ("CompressedImage", f"{remapped}/compressed"),  # last, because it is usually JPEG
+    ]
+
+
 class DepthDecoder:
     """Decodes the Image, CompressedImage or PointCloud2 messages of one camera."""
 

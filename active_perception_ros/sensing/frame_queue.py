@@ -118,11 +118,14 @@ class FrameQueue:
         if shot.missing:
             self._drops.add(shot.missing.cause, shot.missing.reason)
         elif self.lens:
-            height, width = shot.picture.depth.shape
-            self._drops.add(
-                "wrong_size",
-                f"the image is {width}x{height}, but {self._info_topic} describes "
-                f"{self.lens.shape[1]}x{self.lens.shape[0]}; is it another camera's?",
-            )
+            why = why_wrong_size(shot.picture.depth.shape, self.lens.shape, self._info_topic)
+            self._drops.add("wrong_size", why)
         else:
             self._drops.add("no_camera_info", f"no usable CameraInfo on {self._info_topic}")
+
+
+def why_wrong_size(shape: tuple[int, ...], described: tuple[int, int], info_topic: str) -> str:
+    return (
+        f"the image is {shape[1]}x{shape[0]}, but {info_topic} describes "
+        f"{described[1]}x{described[0]}; is it another camera's?"
+    )

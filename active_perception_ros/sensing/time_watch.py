@@ -6,6 +6,8 @@ from active_perception_ros.sensing.pose_history import SECOND
 
 # A stamp that goes back by less than this is a message out of order, not a jump in time.
 MAX_DISORDER = SECOND // 2
+# Stamps this far from the node's clock are of another clock.
+MAX_CLOCK_OFFSET_SECONDS = 5.0
 
 
 class TimeWatch:

@@ -1,0 +1,131 @@
+"""Reads parameter files for every node of ours that they name. Later files override earlier."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from active_perception_ros.checking.finding import Finding, failed, ok, refused, skipped, warning
+from active_perception_ros.checking.request import Request, as_switch
+from active_perception_ros.errors import InputError
+from active_perception_ros.gaze.parameters import GazeParameters
+from active_perception_ros.nodes.bringup_parameters import BringupParameters
+from active_perception_ros.nodes.launching import SCHEMAS, TYPO_SIMILARITY, Bringup
+from active_perception_ros.nodes.shared_parameters import shared_with
+from active_perception_ros.planning.parameter_file import MARKER, read_parameter_file
+from active_perception_ros.planning.parameters import Parameters
+from active_perception_ros.planning.schema import Schema
+from active_perception_ros.planning.setting import nearest
+from active_perception_ros.sensing.bag import listed
+from active_perception_ros.sensing.yaml_file import read_yaml
+
+_SCHEMAS: list[type[Schema]] = [Parameters, *SCHEMAS]
+_OURS = {schema.NODE for schema in _SCHEMAS}
+_REFERENCE = "see docs/parameters.md"
+
+
+class Files:
+    """`request` is None unless the planner's parameters are sound. `given` overrides the files."""
+
+    def __init__(self, paths: Sequence[Path], given: Request, use_sim_time: bool | None) -> None:
+        self.findings: list[Finding] = []
+        self.request: Request | None = None
+        self.others: dict[type[Schema], Any] = {}  # the other nodes' checked parameters
+        self._paths, self._given = paths, given
+        self._planner: dict[str, Any] = {}
+        self._names = {path: {_short(each) for each in sections(path)} for path in paths}
+        try:
+            self._read_planner(bool(use_sim_time), use_sim_time is None)
+        except InputError as error:
+            self.findings.append(refused(Parameters.NODE, error, _REFERENCE))
+        has_failed = any(each.status == "failed" for each in self.findings)
+        for schema in SCHEMAS:
+            is_launched = schema is GazeParameters and self._planner.get("head.pan_joint")
+            if self._paths_for(schema) or (paths and is_launched and not has_failed):
+                self._read_other(schema, has_failed)
+        if foreign := {name for each in self._names.values() for name in each} - _OURS - {"**"}:
+            self.findings.append(skipped("other nodes", listed(foreign)))
+
+    def _read_planner(self, use_sim_time: bool, is_files_clock: bool) -> None:
+        given, paths = self._given, self._paths_for(Parameters)
+        if self._paths and not paths:
+            return
+        self._planner = self._read(Parameters) | given.values
+        for path in paths if is_files_clock else []:
+            for entry in read_parameter_file(path, self._full_name(Parameters)):
+                if entry.name == "use_sim_time":
+                    use_sim_time = as_switch(entry.name, entry.value)
+        request = replace(
+            given, values=self._planner, use_sim_time=use_sim_time, has_file=bool(paths)
+        )
+        robot = request.parameters.robot.type
+        if paths and not request.has_region:
+            # A preset is launched with its region as arguments.
+            kind = warning if self._paths_for(BringupParameters) else failed
+            fix = "add `region: {min: [x, y, z], max: [x, y, z]}`, or launch with region_min:="
+            self.findings.append(kind(Parameters.NODE, "no region is set", fix + " region_max:="))
+        elif paths:
+            said = f"{len(self._planner)} parameters for a{'n' * (robot == 'arm')} {robot}"
+            self.findings.append(ok(Parameters.NODE, said))
+        self.request = request
+
+    def _read_other(self, schema: type[Schema], has_planner_failed: bool) -> None:
+        try:
+            own = self._read(schema)
+            if has_planner_failed and not self._planner:  # it would lack what it shares with that
+                return
+            checked = self.others[schema] = schema.from_dict(
+                shared_with(schema, self._planner) | own
+            )
+            if isinstance(checked, BringupParameters) and self.request:
+                self._bring_up(checked, self.request)
+        except InputError as error:
+            if str(error) not in (f"{each.detail}; {each.fix}" for each in self.findings):
+                self.findings.append(refused(schema.NODE, error, _REFERENCE))
+            return
+        self.findings.append(ok(schema.NODE, f"{len(own)} parameters of its own"))
+
+    def _bring_up(self, wiring: BringupParameters, request: Request) -> None:
+        theirs = {old: to for old, to in wiring.remappings if not request.is_remapped(old)}
+        self.request = replace(request, remaps=request.remaps | theirs)
+        if request.has_region and len(self._paths) == 1 and not self._given.values:
+            arguments = {"params_file": str(self._paths[0]), "namespace": request.namespace}
+            Bringup(arguments, Path()).on_robot()
+
+    def _read(self, schema: type[Schema]) -> dict[str, Any]:
+        values: dict[str, Any] = {}
+        for path in self._paths_for(schema):
+            values |= schema.read_file(path, self._full_name(schema))
+        return values
+
+    def _paths_for(self, schema: type[Schema]) -> list[Path]:
+        """A misspelt section counts, so that it is named. A file for none is the planner's."""
+        return [
+            path
+            for path, names in self._names.items()
+            if nearest(schema.NODE, names, TYPO_SIMILARITY)
+            or (schema is Parameters and ("**" in names or not names & _OURS))
+        ]
+
+    def _full_name(self, schema: type[Schema]) -> str:
+        return f"{self._given.namespace.rstrip('/')}/{schema.NODE}"
+
+
+def sections(path: Path) -> set[str]:
+    """The full names of a file's nodes. None for a broken file, whose reader will say why."""
+    try:
+        leaves = read_yaml(path)
+    except InputError:
+        return set()
+    heads = (keys[: keys.index(MARKER)] if MARKER in keys else keys[:1] for keys, *_ in leaves)
+    return {"/" + "/".join(key.strip("/") for key in head) for head in heads}
+
+
+def namespaces_in(paths: Sequence[Path]) -> list[str]:
+    """Those that the files have planners in; the root if they name none."""
+    named = (each for path in paths for each in sections(path) if _short(each) == Parameters.NODE)
+    return sorted({each.rpartition("/")[0] or "/" for each in named if "*" not in each}) or ["/"]
+
+
+def _short(section: str) -> str:
+    return section.rpartition("/")[2]
