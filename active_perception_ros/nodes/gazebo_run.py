@@ -11,6 +11,10 @@ from active_perception_ros.nodes.launching import Bringup
 from active_perception_ros.nodes.local_run import ChildProcess, running
 
 _MODULES = {"path_follower": "follower"}
+_ADVICE = (
+    "; it crashes if it cannot render: activate its environment, "
+    "and `apt install libegl1 libegl-mesa0 libgl1-mesa-dri`"
+)
 
 
 @contextmanager
@@ -28,7 +32,7 @@ def running_world(
         planner.executable: planner.parameters | dict(changes),
     }
     with ExitStack() as stack:
-        gazebo = ChildProcess("Gazebo", server_command(files.world), folder)
+        gazebo = ChildProcess("Gazebo", server_command(files.world), folder, _ADVICE)
         stack.callback(gazebo.stop)
         started = (running(name, values, namespace, folder) for name, values in nodes.items())
         yield [gazebo, *map(stack.enter_context, started)]

@@ -49,8 +49,8 @@ def isolate_ros() -> str:
 class ChildProcess:
     """A program that cannot outlive this process. Its logs are kept in `folder`."""
 
-    def __init__(self, name: str, command: list[str], folder: Path) -> None:
-        self._name = name
+    def __init__(self, name: str, command: list[str], folder: Path, advice: str = "") -> None:
+        self._name, self._advice = name, advice
         self._log = folder / f"{name}.log"
         prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
         with self._log.open("w") as log:
@@ -75,7 +75,7 @@ class ChildProcess:
         if self.process.poll():
             last_line = self.log.strip().rpartition("\n")[2]
             raise InputError(
-                f"{self._name} ended with status {self.process.returncode}: {last_line}"
+                f"{self._name} ended with status {self.process.returncode}: {last_line}{self._advice}"
             )
 
     def stop(self) -> int:
