@@ -42,7 +42,7 @@ ARGUMENTS = {
 }
 # What a robot needs besides.
 ROBOT_ARGUMENTS = {"use_sim_time": "True runs every node on /clock."} | {
-    name: " ".join([each.help, *(["One of", ", ".join(each.valid_words)] if each.choices else [])])
+    name: f"{each.help} One of {', '.join(each.valid_words)}." if each.choices else each.help
     for name, each in BringupParameters.settings().items()
 }
 

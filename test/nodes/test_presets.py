@@ -32,6 +32,7 @@ pytestmark = pytest.mark.full_ros("launch_ros", "ros2launch", "colcon_core", "tf
 CHECKOUT = FilePath(__file__).resolve().parents[2]
 REALSENSE = "camera_depth_optical_frame"
 ON_A_STAND = {"region_min": "1.23,-0.27,0.31", "region_max": "1.77,0.27,0.84"}
+ON_A_TABLE = {"region_min": "0.39,-0.11,0.005", "region_max": "0.61,0.11,0.22"}
 QUICK = {"camera.width": 160, "camera.height": 120, "camera.rate": 5, "camera.fov": 1.3}
 QUICK |= {"robot.speed": 2, "robot.turn_rate": 4}
 
@@ -109,11 +110,11 @@ def driver(launch, namespace, tmp_path):
 def scan(ros2_launch, namespace, tmp_path):
     """Takes a few views with a preset. Only the budget and the voxels' size are added to it."""
 
-    def scan(driver, preset, region, views=2):
+    def scan(driver, preset, given, views=2):
         added = f"stop.max_views: {views}, map.resolution: {0.01 if preset == 'panda' else 0.04}"
         (tmp_path / "few.yaml").write_text(f"nbv_planner:\n  ros__parameters: {{{added}}}")
         rig = driver.rig
-        arguments = region | {"preset": preset, "params_file": "few.yaml", "namespace": namespace}
+        arguments = given | {"preset": preset, "params_file": "few.yaml", "namespace": namespace}
         with ros2_launch("bringup.launch.py", **arguments) as rig.process:
             rig.until_state("idle")
             assert not driver.goals
@@ -191,24 +192,36 @@ def test_turtlebot4(driver, scan):
     assert len(robot.goals) >= 2
 
 
-@pytest.mark.full_ros("moveit_msgs")
-def test_panda(driver, scan, data):
-    from moveit_msgs.action import MoveGroup
-    from moveit_msgs.srv import ApplyPlanningScene
-
+@pytest.fixture
+def panda(driver, data):
     urdf = (data / "robots/panda_collision.urdf").read_text()
     urdf = with_camera(urdf, "panda_hand", "0.06 0 0.05", "0 0 1.5708")
     simulated = {"robot.type": "arm", "arm.optical_frame": REALSENSE, "mesh.frame": "panda_link0"}
     robot = driver(simulated, urdf)
     robot.camera("camera/camera/depth/image_rect_raw", "camera/camera/depth/camera_info")
     robot.state_publisher(REALSENSE)
+    return robot
+
+
+def test_panda_by_its_controller(panda, scan):
+    topic = "panda_arm_controller/joint_trajectory"
+    panda.relay(topic, "sim/nbv_planner/joint_trajectory", JointTrajectory)
+    scan(panda, "panda", ON_A_TABLE | {"mover": "none", "arm_topic": topic}, views=1)
+
+
+@pytest.mark.full_ros("moveit_msgs")
+def test_panda(panda, scan):
+    from moveit_msgs.action import MoveGroup
+    from moveit_msgs.srv import ApplyPlanningScene
+
+    robot = panda
     robot.mover(MoveGroup, "move_action", "joint_trajectory", JointTrajectory)
     robot.node.create_service(
         ApplyPlanningScene,
         "apply_planning_scene",
         lambda *_: ApplyPlanningScene.Response(success=True),
     )
-    scan(robot, "panda", {"region_min": "0.39,-0.11,0.005", "region_max": "0.61,0.11,0.22"})
+    scan(robot, "panda", ON_A_TABLE)
     request = robot.goals[0].request
     (place,) = request.goal_constraints[0].position_constraints
     assert (request.group_name, place.link_name) == ("panda_arm", "panda_link8")
