@@ -21,7 +21,15 @@ from active_perception_ros.nodes.simulator_parameters import SimulatorParameters
 from benchmarks.table import Row, format_table
 
 CONFIG = Path(__file__).parents[1] / "config"
-CASES = ("scan:0.01", "scan:0.004", "head:0.05", "head:0.006", "base:0.01", "arm:0.01")
+CASES = (
+    "scan:0.01",
+    "scan:0.004",
+    "head:0.05",
+    "head:0.006",
+    "base:0.01",
+    "base:0.005",
+    "arm:0.01",
+)
 CAMERA = Camera.from_fov(640, 480, 60)
 MOST_SECONDS = 120
 

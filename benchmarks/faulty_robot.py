@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from active_perception_ros.sensing.camera import Camera
 from active_perception_ros.sensing.pose import OPTICAL_IN_BODY, pose_from
 from benchmarks.bag_writer import BagWriter
 
@@ -21,7 +22,7 @@ class FaultyRobot:
     """An empty topic is not published. Topics are relative to the namespace."""
 
     depth: str = "depth/image"
-    encoding: str = "16UC1"
+    encoding: str = "16UC1"  # or 32FC1, rgb8, cloud, or body cloud
     units: float = 1000.0  # to a metre
     width: int = 64
     frame: str = OPTICAL
@@ -34,6 +35,7 @@ class FaultyRobot:
     mount: np.ndarray = field(default_factory=lambda: OPTICAL_IN_BODY)
     mounted_on: str = "base_link"
     mounted: str = ""  # TF's name for the camera, if not the images'
+    second_parent: str = ""  # of the camera, in TF
     turn_scale: float = 1.0  # of the quaternions
     depth_late: float = 0.0  # seconds added to the stamps
     poses_late: float = 0.0
@@ -43,6 +45,8 @@ class FaultyRobot:
     def say_once(self, out: BagWriter, time: float) -> None:
         if self.poses_kind == "tf":
             out.tf(time, self.mounted_on, self.mounted or self.frame, self.mount, "/tf_static")
+        if self.second_parent:
+            out.tf(time, self.second_parent, self.frame, self.mount, "/tf_static")
         if self.has_urdf:
             out.add(time, "/robot_description", "std_msgs/msg/String", data=URDF.read_text())
 
@@ -56,7 +60,9 @@ class FaultyRobot:
         k = np.array([focal, 0, (width - 1) / 2, 0, focal, (height - 1) / 2, 0, 0, 1])
         lens = {"width": width, "height": height, "k": k}
         add(self.info, "sensor_msgs/msg/CameraInfo", self.depth_late, self.frame, **lens)
-        add(self.depth, "sensor_msgs/msg/Image", self.depth_late, self.frame, **self._image())
+        is_cloud = "cloud" in self.encoding
+        kind, depth = ("PointCloud2", self._cloud()) if is_cloud else ("Image", self._image())
+        add(self.depth, f"sensor_msgs/msg/{kind}", self.depth_late, self.frame, **depth)
 
         late, frame = self.poses_late, self.poses_frame
         pose = out.pose(BASE @ self.mount if self.poses_kind == "pose" else BASE)
@@ -82,6 +88,19 @@ class FaultyRobot:
         for tick in range(round(seconds * rate)):
             self.say(out, tick / rate)
         return out.write(folder, storage)
+
+    def _cloud(self) -> dict:
+        points = WALL * Camera.from_fov(self.width, self.width, 60).pixel_rays()
+        if self.encoding == "body cloud":
+            points = points @ OPTICAL_IN_BODY[:3, :3].T
+        return {
+            "height": self.width,
+            "width": self.width,
+            "fields": [{"name": n, "offset": 4 * i, "datatype": 7} for i, n in enumerate("xyz")],
+            "point_step": 12,
+            "row_step": 12 * self.width,
+            "data": np.frombuffer(points.astype("<f4").tobytes(), np.uint8),
+        }
 
     def _image(self) -> dict:
         kind = {"16UC1": "<u2", "32FC1": "<f4", "rgb8": "3u1"}[self.encoding]

@@ -29,7 +29,7 @@ def check_clocks(wiring: Wiring) -> Iterator[Finding]:
             why = f"{feed.depth} is stamped {apart:+,.1f} s from {name}"
             findings.append(failed("clock", why, _SAME_CLOCK))
     offsets = (f"{name} {each.offset:+.3f} s" for name, each in ({"depth": depth} | others).items())
-    yield from findings or [ok("clock", f"stamps less arrival times: {', '.join(offsets)}")]
+    yield from findings or [ok("clock", f"stamp minus arrival: {', '.join(offsets)}")]
 
 
 def _others(wiring: Wiring) -> dict[str, Stream]:
@@ -75,6 +75,3 @@ def _pace(wiring: Wiring, depth: Stream) -> Iterator[Finding]:
     if (gap := max(steps)) > timeout:
         why = f"{topic} was silent for {gap:.2g} s, and the node halts the robot after {timeout:g}"
         yield warning("rate", why, f"set `sensor.timeout: {2 * gap:.1f}`")
-    elif wiring.request.is_live and wiring.is_whole and not depth.steps:
-        fix = "unless the camera is triggered, raise its rate or sensor.timeout"
-        yield warning("rate", f"only one image came on {topic}", fix)

@@ -80,10 +80,9 @@ class Files:
             if isinstance(checked, BringupParameters) and self.request:
                 self._bring_up(checked, self.request)
         except InputError as error:
-            if str(error) not in (f"{each.detail}; {each.fix}" for each in self.findings):
-                self.findings.append(refused(schema.NODE, error, _REFERENCE))
+            self.findings.append(refused(schema.NODE, error, _REFERENCE))
             return
-        self.findings.append(ok(schema.NODE, f"{len(own)} parameters of its own"))
+        self.findings.append(ok(schema.NODE, f"parameters of its own: {len(own)}"))
 
     def _bring_up(self, wiring: BringupParameters, request: Request) -> None:
         theirs = {old: to for old, to in wiring.remappings if not request.is_remapped(old)}

@@ -9,7 +9,7 @@ from active_perception_ros.sensing.intake import Intake
 
 # For the causes of docs/nodes.md, where the node's own reason names no fix.
 _FIXES = {
-    "no_pose": "publish poses on the camera's clock, at most sensor.timeout apart",
+    "no_pose": "publish poses promptly, on the camera's clock, at most sensor.timeout apart",
     "bad_pose": "publish finite poses with unit quaternions, in the frame of region.min and .max",
     "no_joints": "publish the joints on the camera's clock, at least once a second",
     "stale": "lower the camera's rate or size, or send it uncompressed",
@@ -32,8 +32,10 @@ def check_frames(wiring: Wiring, intake: Intake) -> Iterator[Finding]:
         return
     yield ok("frames", f"{intake.placed} images were paired with a lens and a pose")
     for cause, (count, reason) in intake.drops.items():
-        if cause not in ("no_pose", "no_joints") or count > _USUAL_LOSS * total:
-            yield warning("frames", f"{count} dropped: {reason}", _FIXES.get(cause, _OTHERWISE))
+        is_waiting = cause in ("no_pose", "no_joints")
+        if not is_waiting or count > _USUAL_LOSS * total:
+            fate = "were left waiting" if is_waiting else "were dropped"
+            yield warning("frames", f"{count} {fate}: {reason}", _FIXES.get(cause, _OTHERWISE))
     of_axes = [doubt for doubt in intake.doubts if "sensor.axes" in doubt]
     yield _axes(wiring, intake, of_axes)
     yield from (warning("self filter", doubt) for doubt in intake.doubts if doubt not in of_axes)

@@ -52,10 +52,14 @@ def examine_live(
         intake = _try_inputs(survey, wiring, wait) if wiring.is_whole else None
     except InputError as error:
         refusal = refused("inputs", error, "see docs/nodes.md")
-    if intake is None:
+    if not wiring.is_whole:
         survey.spin_for(_REWIRING_SECONDS)  # for the rates
     wiring = wire(survey.offers, request, model)
     wiring.findings += [refusal] if refusal else []
+    depth = wiring.feeds[0].depth
+    if intake and intake.frames and depth and not survey.offers.streams[depth].steps:
+        fix = "unless the camera is triggered, raise its rate or sensor.timeout"
+        wiring.say(warning("rate", f"only one image came on {depth} in {wait:g} s", fix))
     if request.tf_topics[0] in survey.offers.streams and not find_spec("tf2_msgs"):
         why = "TF is published, but was not read: tf2_msgs is not installed"
         wiring.say(warning("tf", why, "source a full ROS install"))

@@ -28,7 +28,7 @@ class Memory(NamedTuple):
     """Peak megabytes. What lies round the region is not known, so there are two cases."""
 
     in_a_room: int  # whose walls are the region's
-    in_the_open: int  # where rays run their whole range, and only the region holds anything
+    in_the_open: int  # where rays run their whole range, past the region and any floor
 
 
 def estimate_memory(planner: Planner) -> Memory:
@@ -45,13 +45,15 @@ def estimate_memory(planner: Planner) -> Memory:
     if robot in ("base", "arm"):  # none of it under the floor or the table
         air, sheets = air / 2, sheets / 2
 
+    floor = math.pi * reach**2 * (robot == "base")
+
     def megabytes(volume: float, surface: float, sheets: float) -> int:
         """Of cubic and square metres. A voxel takes a byte, and a sheet is a block thick."""
         index = _BYTES_A_CHUNK * volume / (CHUNK_SIDE * side) ** 3
         voxels = (BLOCK * (surface + sheets) + _BYTES_A_SURFACE_VOXEL * surface) / side**2
         return round((fixed + index + voxels) / MB)
 
-    return Memory(megabytes(room, _CLUTTER * faces, 0), megabytes(air, faces / 2, sheets))
+    return Memory(megabytes(room, _CLUTTER * faces, 0), megabytes(air, faces / 2 + floor, sheets))
 
 
 def check_memory(memory: Memory) -> Finding:

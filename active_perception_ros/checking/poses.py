@@ -34,7 +34,7 @@ def wire_poses(wiring: Wiring, feed: Feed) -> None:
         _check_tf(wiring, feed)  # which says why TF will not do either
     else:
         why = f"{wiring.lacks(name, kind)}, and no other poses are on offer"
-        fix = f"publish the camera's pose on {name}, or in TF with `pose.source: tf`"
+        fix = f"publish the camera's pose on {topic}, or in TF with `pose.source: tf`"
         if not wiring.request.is_live:
             fix = "record /tf and /tf_static, or poses; `replay --fixed-camera` can do without"
         if rules := _remaps_of_tf(wiring):

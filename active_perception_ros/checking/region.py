@@ -49,6 +49,7 @@ def _judged(planner: Planner, decision: Decision, frame: Frame) -> Finding:
     x, y, z = eye.round(2) + 0.0
     where = f"the camera is at ({x:g}, {y:g}, {z:g}), {gap:.3g} m from it, and sees {reach:.3g} m"
     move = f"give region.min and region.max in {parameters.map.frame!r}, where the camera can see"
+    move += ", or views that face it in views.file" * bool(parameters.views.file)
 
     if parameters.robot.type == "base":
         floor = parameters.robot.floor_height
@@ -76,9 +77,8 @@ def _judged(planner: Planner, decision: Decision, frame: Frame) -> Finding:
         return failed("region", why, "lower stop.min_gain, or leave it unset")
     points = np.random.default_rng(0).uniform(region.min, region.max, (_SAMPLES, 3))
     if (planner.map.probability(points) == 0.5).all():
-        others = ", or views that face it in views.file" * bool(parameters.views.file)
         fence = ", or widen workspace.min and workspace.max" * bool(parameters.workspace.min)
-        fix = f"{move}{others}; or raise sensor.max_range{fence}"
+        fix = f"{move}; or raise sensor.max_range{fence}"
         return failed("region", f"no pose of the robot can see the region: {where}", fix)
     why = f"the node would end complete at once. {outcome.detail}"
     return warning("region", why, f"unless it is mapped already or empty, {move}")

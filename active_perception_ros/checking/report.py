@@ -17,7 +17,7 @@ from active_perception_ros.checking.named_files import (
     check_other_nodes,
 )
 from active_perception_ros.checking.region import check_region
-from active_perception_ros.checking.request import Request, waits_for_urdf
+from active_perception_ros.checking.request import Request
 from active_perception_ros.errors import InputError
 from active_perception_ros.kinematics.model import RobotModel
 from active_perception_ros.planning.parameters import Parameters
@@ -41,6 +41,14 @@ class Report:
         self._files, self._examine = files, examine
 
     def findings(self) -> Iterator[Finding]:
+        """One fault can trip two checks, in the same words."""
+        said = set()
+        for finding in self._findings():
+            if finding.status == "ok" or finding.detail not in said:
+                said.add(finding.detail)
+                yield finding
+
+    def _findings(self) -> Iterator[Finding]:
         files, request = self._files, self._files.request
         yield from files.findings
         if request is None:
@@ -61,9 +69,11 @@ class Report:
             }
             self.arguments = wiring.arguments
             yield ok("source", f"{source}; topics: {len(streams)}, of use: {len(self.topics)}")
-            yield from dict.fromkeys(wiring.findings)
+            yield from wiring.findings
             yield from check_clocks(wiring)
-            yield from check_frames(wiring, intake) if intake else []
+            of_frames = list(check_frames(wiring, intake)) if intake else []
+            yield from of_frames
+            can_plan &= all(each.status != "failed" for each in of_frames)
             model, frames = wiring.model, intake.frames if intake else []
             # In another frame than it was meant for, the region is somewhere else.
             has_moved = wiring.parameters.map.frame != request.parameters.map.frame
@@ -81,7 +91,7 @@ class Report:
         can_plan: bool,
     ) -> Iterator[Finding]:
         parameters, camera = request.parameters, frames[0].camera if frames else USUAL_CAMERA
-        is_undescribed = waits_for_urdf(parameters) and model is None
+        is_undescribed = parameters.needs_urdf and model is None
         try:
             stand_in = parameters.updated({"robot.type": "flyer"} if is_undescribed else {})
             if not request.has_region:  # what is built depends on the size of a voxel

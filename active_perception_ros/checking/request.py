@@ -53,10 +53,5 @@ def camera_link(parameters: Parameters) -> str:
     return (parameters.arm if parameters.robot.type == "arm" else parameters.head).optical_frame
 
 
-def waits_for_urdf(parameters: Parameters) -> bool:
-    """A base with a head names its camera's link, or is refused."""
-    return bool(camera_link(parameters)) or parameters.robot.type in ("head", "arm")
-
-
 def as_switch(name: str, value: object) -> bool:
     return Setting(name, bool, None, False, "").check(value)

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from active_perception_ros.checking.finding import failed, ok, refused
-from active_perception_ros.checking.request import camera_link, waits_for_urdf
+from active_perception_ros.checking.request import camera_link
 from active_perception_ros.checking.wiring import Feed, Wiring
 from active_perception_ros.errors import InputError
 from active_perception_ros.kinematics.model import RobotModel
@@ -21,6 +21,8 @@ def wire_robot(wiring: Wiring, feed: Feed, model: RobotModel | None) -> None:
         return
     offers, name = wiring.offers, "joint_states"
     link = camera_link(wiring.parameters) or feed.frame
+    if camera_link(wiring.parameters) and link not in model.links:
+        wiring.is_whole = False  # building the planner says why
     needed = model.chain(link) if link in model.links else []
     topic = wiring.request.resolve(name)
     if offers.kind_of(topic) != "JointState":
@@ -43,7 +45,7 @@ def wire_robot(wiring: Wiring, feed: Feed, model: RobotModel | None) -> None:
 
 def _offered_model(wiring: Wiring) -> RobotModel | None:
     offers, name = wiring.offers, "robot_description"
-    topic, is_needed = wiring.request.resolve(name), waits_for_urdf(wiring.parameters)
+    topic, is_needed = wiring.request.resolve(name), wiring.parameters.needs_urdf
     if offers.kind_of(topic) != "String" and is_needed:
         why = wiring.lacks(name, "String")
         if not (found := wiring.nearest(name, offers.topics("String"))):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from active_perception_ros.checking.finding import Finding, failed, ok
 from active_perception_ros.checking.request import Request
+from active_perception_ros.nodes.bringup_parameters import BringupParameters
 from active_perception_ros.sensing.offers import Offers
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ class Wiring:
         rules = [("-r", "__ns", request.namespace)] * (request.namespace != "/")
         rules += [("-r", *rule) for rule in request.remaps.items()]
         rules += [("-p", name, at) for name, at in request.values.items() if asked.get(name) != at]
+        rules += [("-p", "use_sim_time", "true")] * request.use_sim_time
         return " ".join(f"{flag} {shlex.quote(f'{name}:={at}')}" for flag, name, at in rules)
 
     def say(self, finding: Finding) -> None:
@@ -97,6 +99,8 @@ class Wiring:
             others = {old: to for old, to in request.remaps.items() if old != name}
             self.request = replace(request, remaps={name: topic} | others)
             fix = f"-r {shlex.quote(f'{name}:={topic}')}"
+            if argument := _launch_argument(name):
+                fix += f", or launch with {shlex.quote(f'{argument}:={topic}')}"
         if self.asked.is_remapped(name) or (request.has_file and request.is_live):
             self.say(failed(check, why, fix))
 
@@ -130,3 +134,12 @@ class Wiring:
             return ""
         is_robots = any(f"{namespace}/{each}" in self.offers.streams for each in _OF_A_ROBOT)
         return (namespace or "/") * is_robots
+
+
+def _launch_argument(name: str) -> str:
+    """The one that remaps `name`; empty if none does."""
+    for argument in BringupParameters.settings():
+        given = {argument: "there"} if argument.endswith("_topic") else {}
+        if (name, "there") in BringupParameters.from_dict(given).remappings:
+            return argument
+    return ""
