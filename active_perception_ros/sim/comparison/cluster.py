@@ -1,6 +1,7 @@
 """A Dask cluster as an executor that sends everything by value, and never waits on nobody."""
 
 import hashlib
+import logging
 import pickle
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future
@@ -23,6 +24,8 @@ _SHARED_FROM_BYTES = 20_000
 
 @contextmanager
 def cluster_pool(address: str) -> Iterator[Executor]:
+    # It logs a traceback for a lost scheduler, which is explained here in one line.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         if not address.strip():  # Dask would start a cluster of its own.
             raise ValueError("the address is empty")

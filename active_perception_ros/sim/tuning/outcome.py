@@ -43,9 +43,9 @@ class Outcome(NamedTuple):
             return "touched the mesh"
         if self.state == "cut_short":
             return "did not stop"
-        if self.coverage[-1] < target:
-            return "stopped short"
-        return "ended blocked" if self.state == "blocked" else None
+        if self.state == "blocked":
+            return "ended blocked"
+        return "stopped short" if self.coverage[-1] < target else None
 
 
 def mean_cost(outcomes: Iterable[Outcome], target: float) -> float:
