@@ -10,9 +10,13 @@ from active_perception_ros.checking.request import Request, as_switch
 from active_perception_ros.errors import InputError
 from active_perception_ros.gaze.parameters import GazeParameters
 from active_perception_ros.nodes.bringup_parameters import BringupParameters
-from active_perception_ros.nodes.launching import SCHEMAS, TYPO_SIMILARITY, Bringup
+from active_perception_ros.nodes.launching import SCHEMAS, Bringup
 from active_perception_ros.nodes.shared_parameters import shared_with
-from active_perception_ros.planning.parameter_file import MARKER, read_parameter_file
+from active_perception_ros.planning.parameter_file import (
+    MARKER,
+    TYPO_SIMILARITY,
+    read_parameter_file,
+)
 from active_perception_ros.planning.parameters import Parameters
 from active_perception_ros.planning.schema import Schema
 from active_perception_ros.planning.setting import nearest

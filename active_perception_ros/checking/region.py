@@ -2,18 +2,16 @@
 
 import math
 
-import numpy as np
-
 from active_perception_ros.checking.finding import Finding, failed, ok, refused, warning
 from active_perception_ros.errors import InputError
 from active_perception_ros.kinematics.model import RobotModel
 from active_perception_ros.nodes.mapper import Mapper
 from active_perception_ros.planning.parameters import Parameters
 from active_perception_ros.planning.planner import Planner
+from active_perception_ros.planning.stopping import OUT_OF_SIGHT
 from active_perception_ros.planning.view import Decision, Stop
 from active_perception_ros.sensing.frame_queue import Frame
 
-_SAMPLES = 4096
 # So many ranges away, a region is more likely in the wrong frame than worth the trip.
 _FAR = 20
 _FIXES = {
@@ -68,6 +66,10 @@ def _judged(planner: Planner, decision: Decision, frame: Frame) -> Finding:
 
     if outcome.reason == "out_of_budget":
         return failed("region", f"not even one view is allowed. {outcome.detail}", "raise it")
+    if outcome.detail == OUT_OF_SIGHT:
+        fence = ", or widen workspace.min and workspace.max" * bool(parameters.workspace.min)
+        fix = f"{move}; or raise sensor.max_range{fence}"
+        return failed("region", f"no pose of the robot can see the region: {where}", fix)
     if outcome.reason == "blocked":
         cause = max(decision.rejected, key=decision.rejected.__getitem__, default="")
         why = f"the node would end blocked. {outcome.detail} Now {where}"
@@ -75,10 +77,5 @@ def _judged(planner: Planner, decision: Decision, frame: Frame) -> Finding:
     if decision.best_area and parameters.stop.min_gain:
         why = f"the best view promises {decision.best_area:.2g} m², less than stop.min_gain"
         return failed("region", why, "lower stop.min_gain, or leave it unset")
-    points = np.random.default_rng(0).uniform(region.min, region.max, (_SAMPLES, 3))
-    if (planner.map.probability(points) == 0.5).all():
-        fence = ", or widen workspace.min and workspace.max" * bool(parameters.workspace.min)
-        fix = f"{move}; or raise sensor.max_range{fence}"
-        return failed("region", f"no pose of the robot can see the region: {where}", fix)
     why = f"the node would end complete at once. {outcome.detail}"
     return warning("region", why, f"unless it is mapped already or empty, {move}")

@@ -1,8 +1,6 @@
 """Prints docs/parameters.md, from the schemas. `make docs` runs it."""
 
-from active_perception_ros.gaze.parameters import GazeParameters
-from active_perception_ros.nodes.mover_parameters import MoveItParameters, Nav2Parameters
-from active_perception_ros.nodes.simulator_parameters import SimulatorParameters
+from active_perception_ros.nodes.launching import SCHEMAS
 from active_perception_ros.planning.parameters import (
     MAX_VOXELS_A_RADIUS,
     MAX_VOXELS_A_SIDE,
@@ -33,26 +31,12 @@ nbv_planner:
 
 ## `nbv_planner`
 
-A parameter marked *live* can be [changed while the node runs](tuning.md#at-run-time). The region may
-span {side:,} voxels a side and 1024³ in all, and `robot.radius` may be {radius} voxels.
+A parameter marked *live* can be [changed while the node runs](tuning.md#at-run-time). The region
+may span {side:,} voxels a side and 1024³ in all, and `robot.radius` may be {radius} voxels.
 
 {planner}
 
-## `gaze_controller`
-
-{gaze}
-
-## `simulator`
-
-{simulator}
-
-## `nav2_mover`
-
-{nav2}
-
-## `moveit_mover`
-
-{moveit}
+{others}
 
 ## Parameter files
 
@@ -87,10 +71,9 @@ other line is refused with its number.
 def reference_page() -> str:
     return _PAGE.format(
         planner=_table(Parameters),
-        gaze=_table(GazeParameters),
-        simulator=_table(SimulatorParameters),
-        nav2=_table(Nav2Parameters),
-        moveit=_table(MoveItParameters),
+        others="\n\n".join(
+            f"## `{schema.NODE}`\n\n{_table(schema)}" for schema in SCHEMAS if schema != Parameters
+        ),
         side=MAX_VOXELS_A_SIDE,
         radius=MAX_VOXELS_A_RADIUS,
         kilobytes=MAX_BYTES // 1000,

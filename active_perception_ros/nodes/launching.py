@@ -20,7 +20,12 @@ from active_perception_ros.nodes.mover_parameters import (
 )
 from active_perception_ros.nodes.shared_parameters import shared_with
 from active_perception_ros.nodes.simulator_parameters import SimulatorParameters
-from active_perception_ros.planning.parameter_file import MARKER, Entry, read_parameter_file
+from active_perception_ros.planning.parameter_file import (
+    MARKER,
+    TYPO_SIMILARITY,
+    Entry,
+    read_parameter_file,
+)
 from active_perception_ros.planning.parameters import Parameters
 from active_perception_ros.planning.schema import Schema
 from active_perception_ros.planning.setting import Setting, nearest
@@ -53,11 +58,9 @@ _MOVERS: dict[str, tuple[type[Schema], tuple[str, ...]]] = {
     "follower": (FollowerParameters, ("base", "flyer")),
     "setpoints": (SetpointParameters, ("flyer",)),
 }
-SCHEMAS = [BringupParameters, GazeParameters, SimulatorParameters]
+SCHEMAS: list[type[Schema]] = [BringupParameters, GazeParameters, SimulatorParameters]
 SCHEMAS += [schema for schema, _ in _MOVERS.values()]
 _LOG_LEVELS = ("info", "debug", "warn", "error", "fatal")
-# Takes `simulater` for a typo, and ros2_control's `base_controller` for another node.
-TYPO_SIMILARITY = 0.88
 
 
 @dataclass(frozen=True)

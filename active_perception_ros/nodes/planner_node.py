@@ -258,7 +258,7 @@ class PlannerNode(SchemaNode[Parameters]):
         if self.mission.is_running and self.mission.state != "waiting" and self._last_tick:
             self.elapsed += max(ros_now - self._last_tick, 0) / SECOND
         self._last_tick = ros_now
-        if self.get_clock().ros_time_is_active:
+        if self.get_parameter("use_sim_time").value:
             self.mission.allow(self._pace.lost(now, ros_now / SECOND))
         self.inputs.tick(now)
         self._follow_robot(now)

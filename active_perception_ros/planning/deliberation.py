@@ -58,9 +58,8 @@ class Deliberation:
             return self._decision(stopping.covered(rules))
         least = stopping.least_worthwhile(rules, self._survey, self._progress)
         is_wanted = (areas >= least) & self._is_plausible
-        done = stopping.nothing_worth_seeing(self._survey, self._progress, least)
         if not is_wanted.any():
-            return self._poor_view() or self._poor_look() or self._decision(done)
+            return self._poor_view() or self._poor_look() or self._finished(least)
 
         if not (is_wanted & self._reach.is_reachable).any():
             self._reach = self._find_ways(_WAYPOINTS_WHEN_STUCK)
@@ -70,13 +69,22 @@ class Deliberation:
             return look
         if in_reach < least:
             self._is_plausible = self._is_plausible & ~self._are_shut_in
-            is_blocked = (is_wanted & self._is_plausible).any()
-            stop = stopping.out_of_reach(best, self._reach.rejected) if is_blocked else done
-            return self._poor_view() or self._decision(stop)
+            if not (is_wanted & self._is_plausible).any():
+                return self._poor_view() or self._finished(least)
+            blocked = stopping.out_of_reach(best, self._reach.rejected)
+            return self._poor_view() or self._decision(blocked)
         # Fixed views run out. Generated ones would not, unless each had to show something.
         return self._choose(
             is_reachable & (is_wanted | (not self._rig.views.may_wander)), is_wanted
         )
+
+    def _finished(self, least: float) -> Decision:
+        stop = stopping.nothing_worth_seeing(self._survey, self._progress, least, self._best_area)
+        return self._decision(stop)
+
+    @property
+    def _best_area(self) -> float:
+        return float(self._areas[self._reach.is_reachable].max(initial=0))
 
     def _poor_view(self) -> Decision | None:
         """No view in reach is worth taking, but patience may allow one."""
@@ -221,5 +229,5 @@ class Deliberation:
             gains,
             self._rig.strategy.utilities(gains, reach.seconds[among]),
             reach.rejected,
-            float(self._areas[reach.is_reachable].max(initial=0)),
+            self._best_area,
         )

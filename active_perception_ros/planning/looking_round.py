@@ -25,6 +25,8 @@ _MOST_OBSTACLES = 200_000
 _TARGETS = 256
 _PLACES = 48
 _AIMS = 5
+# An image's holes come and go. What stays unseen in full view so many times will never show.
+_TRIES = 4
 
 
 def looks_for_a_way(
@@ -50,8 +52,10 @@ def looks_for_a_way(
     more = around.robot.looks(waypoints.only(slice(None if rig.views.may_wander else 0)), random)
     for route in _hopeful_routes(goals, reach, around) if len(goals) else []:
         targets = _unseen_along(route, around, random)
-        # What stayed unseen in full view will not show at a second try.
-        was_tried = sight.from_poses(progress.taken, targets, IMAGE_MARGIN / 2).any(axis=0)
+        tries = np.count_nonzero(
+            sight.from_poses(progress.taken, targets, IMAGE_MARGIN / 2), axis=0
+        )
+        was_tried = tries >= (1 if progress.blind_frames > 1 else _TRIES)
         if 2 * was_tried.sum() >= was_tried.size:
             continue
         targets = targets.only(~was_tried)

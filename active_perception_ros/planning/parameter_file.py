@@ -10,6 +10,8 @@ from active_perception_ros.sensing.text_file import located
 from active_perception_ros.sensing.yaml_file import Leaf, Value, read_yaml
 
 MARKER = "ros__parameters"
+# Takes `simulater` for a typo, and ros2_control's `base_controller` for another node.
+TYPO_SIMILARITY = 0.88
 
 
 class MisspeltNodeError(InputError):
@@ -72,8 +74,11 @@ def _sections_for(node: str, sections: list[str]) -> tuple[list[str], list[str]]
     own = sorted((each for each in matching if _short(each) == name), key=lambda s: "*" not in s)
     for other in map(_short, sections):
         # Beside the node's own section, `nbv_planner_2` is another node rather than a typo.
-        # So is `base_controller` beside `gaze_controller`, which is 0.87 alike.
-        if other != name and nearest(other, [name], 0.88) and not (own and name in other):
+        if (
+            other != name
+            and nearest(other, [name], TYPO_SIMILARITY)
+            and not (own and name in other)
+        ):
             raise MisspeltNodeError(f"unknown node {other!r}; did you mean {name}?")
     if not matching:
         found = f", only for {', '.join(sections[:5])}" if sections else ""

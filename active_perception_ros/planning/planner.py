@@ -51,7 +51,7 @@ class Planner:
         self.map = voxels or _open_map(parameters)
         if self.map.resolution != parameters.resolution:
             parameters = parameters.updated({"map.resolution": self.map.resolution})
-        self.parameters = parameters
+        self.parameters: Parameters = parameters
         self.model = model or _open_description(parameters)
         self.decision: Decision | None = None
         self._fixed_poses = read_views(parameters.views.file) if parameters.views.file else None
@@ -203,7 +203,7 @@ class Planner:
     def camera(self, camera: Camera) -> None:
         with self._lock:
             self._rig = Rig(self.parameters, camera, self._fixed_poses, self.model)
-            self._camera_as_given = camera
+            self._camera_as_given: Camera = camera
 
     @property
     def start_clearance(self) -> float:

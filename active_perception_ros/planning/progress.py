@@ -38,6 +38,7 @@ class Progress:
     blind_views: int = 0  # of the region, whose frames held no reading
     # Each of these is a run, which the opposite event ends.
     looks_round: int = 0
+    blind_frames: int = 0  # at views or looks
     rejections: int = 0
     stalls: int = 0  # decisions after which frames came, but the robot stayed where it was
 
@@ -73,6 +74,7 @@ class Progress:
             distance=self.distance + view.length,
             seconds=self.seconds + view.cost,
             blind_views=self.blind_views + (not has_readings and not decision.is_look_round),
+            blind_frames=(self.blind_frames + 1) * (not has_readings),
             rejections=0,
             stalls=0,
         )

@@ -14,6 +14,10 @@ WORTHWHILE_SHARE = 0.012
 # Some poorer views follow, down to this share: cracks and hollows show only from new directions.
 NEGLIGIBLE_SHARE = 0.00025
 _VIEWPOINTS_OF_A_SCAN = 5
+OUT_OF_SIGHT = (
+    "No pose that the robot can reach sees the region. "
+    "Check the region, the workspace and sensor.max_range."
+)
 
 
 def yardstick(survey: Survey, progress: Progress) -> float:
@@ -60,12 +64,15 @@ def covered(rules: StopParameters) -> Stop:
     return Stop("complete", f"The estimated coverage reached stop.coverage ({rules.coverage:g}).")
 
 
-def nothing_worth_seeing(survey: Survey, progress: Progress, least: float) -> Stop:
-    """Surface that gives no reading is written off, but not if that is all that there is."""
-    saw_nothing = (
-        progress.views > 0 and survey.seen_area == 0 and survey.solidity.unseen_share > 0.1
-    )
-    if saw_nothing or progress.blind_views > max(1, progress.views / 4):
+def nothing_worth_seeing(survey: Survey, progress: Progress, least: float, best: float) -> Stop:
+    """Surface that cannot be seen is written off, but not if that is all that there is.
+
+    `best` is the most that a view in reach promises.
+    """
+    saw_nothing = survey.seen_area == 0 and survey.solidity.unseen_share > 0.1
+    if saw_nothing and not progress.views and not best:
+        return Stop("blocked", OUT_OF_SIGHT)
+    if (saw_nothing and progress.views) or progress.blind_views > max(1, progress.views / 4):
         return Stop(
             "blocked",
             "Views of the region gave no readings. "

@@ -5,6 +5,7 @@ import pytest
 
 from active_perception_ros.sensing.pose import look_at
 from active_perception_ros.sim.mesh import box, merge
+from active_perception_ros.sim.noise import SensorNoise
 from active_perception_ros.sim.scene import Scene
 from active_perception_ros.sim.shapes import FAMILIES
 
@@ -100,3 +101,9 @@ def test_a_path_is_no_longer_clear_once_something_is_seen_on_it(begun, start):
     for _ in range(3):
         planner.observe(intruder.render(planner.camera, pose), pose)
     assert not planner.path_is_clear(view, start[:3, 3])
+
+
+def test_holes_in_the_images_do_not_keep_it_from_leaving(scan):
+    run = scan(AVOID | LEVEL, noise=SensorNoise(holes=0.1))
+    assert run.stop_reason == "complete", run.stop_detail
+    assert run.steps[-1].distance > 1.5 and run.clearance >= 0.06

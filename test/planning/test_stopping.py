@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from active_perception_ros.sensing.pose import look_at
 from active_perception_ros.sim.coverage import CoverageMeter, sphere_views
 from active_perception_ros.sim.mesh import box, merge
 from active_perception_ros.sim.scene import Scene
@@ -156,3 +157,9 @@ def test_a_hollow_with_room_inside_but_a_narrow_mouth_does_not_block_the_run(sca
     run = scan({"robot.radius": 0.03}, Scene(*merge(*walls)))
     assert run.stop_reason == "complete", run.stop_detail
     assert run.clearance >= 0.03
+
+
+def test_a_region_that_no_pose_can_see_is_blocked_and_not_complete(scan):
+    fence = {"workspace.min": [19, -1, 0], "workspace.max": [21, 1, 1]}
+    run = scan(fence, start=look_at([20, 0, 0.5], [0, 0, 0]))
+    assert (run.stop_reason, len(run.steps)) == ("blocked", 1)
