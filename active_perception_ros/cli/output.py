@@ -88,7 +88,8 @@ def _row(name: str, value: Any) -> tuple[str, str]:
     *words, unit = name.split("_")
     if unit not in ("m", "s", "ms"):
         words, unit = [*words, unit], ""
-    text = f"{value:.1%}" if name.endswith("coverage") else f"{_text(value)} {unit}".rstrip()
+    is_share = name.endswith(("coverage", "within_a_voxel"))
+    text = f"{value:.1%}" if is_share else f"{_text(value)} {unit}".rstrip()
     return " ".join(words), text
 
 
