@@ -72,11 +72,9 @@ class ChildProcess:
 
     def check(self) -> None:
         """Raises if the program has failed."""
-        if self.process.poll():
+        if status := self.process.poll():
             last_line = self.log.strip().rpartition("\n")[2]
-            raise InputError(
-                f"{self._name} ended with status {self.process.returncode}: {last_line}{self._advice}"
-            )
+            raise InputError(f"{self._name} ended with status {status}: {last_line}{self._advice}")
 
     def stop(self) -> int:
         """Sends Ctrl-C, and returns the exit status."""
