@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from threading import Lock
 from typing import Any, TypeVar, cast
 from uuid import uuid4
 
@@ -25,6 +26,7 @@ _OPTIONS: dict[str, Any] = {
 }
 
 NUMBA_CONFIG: Any = numba.config  # its names are made at run time
+_CONFIG_LOCK = Lock()  # a node imports kernels on two threads at once
 
 _PACKAGE = Path(__file__).parent
 _OWN_IMPORT = re.compile(rf"^from {_PACKAGE.name}\.([\w.]+) import", re.MULTILINE)
@@ -35,20 +37,21 @@ def kernel(function: Function, built_on: Callable[..., Any] | None = None) -> Fu
 
     `built_on` is a function from another module that `function` closes over.
     """
-    users_folder = NUMBA_CONFIG.CACHE_DIR
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     # numba notices changes to a kernel's own file only, not to the helpers that it inlines.
     version = "".join(
         _digest(Path(part.__code__.co_filename)) for part in (function, built_on) if part
     )
-    NUMBA_CONFIG.CACHE_DIR = str(Path(users_folder or home / _PACKAGE.name) / version)
     options: dict[str, Any] = _OPTIONS | {"nogil": True, "no_cfunc_wrapper": True}
-    try:
-        compiled = numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # no folder can be written to, as in a locked-down container
-        compiled = numba.njit(**options)(function)
-    finally:
-        NUMBA_CONFIG.CACHE_DIR = users_folder
+    with _CONFIG_LOCK:
+        users_folder = NUMBA_CONFIG.CACHE_DIR
+        NUMBA_CONFIG.CACHE_DIR = str(Path(users_folder or home / _PACKAGE.name) / version)
+        try:
+            compiled = numba.njit(cache=True, **options)(function)
+        except RuntimeError:  # no folder can be written to, as in a locked-down container
+            compiled = numba.njit(**options)(function)
+        finally:
+            NUMBA_CONFIG.CACHE_DIR = users_folder
     return cast(Function, compiled)
 
 
