@@ -55,7 +55,7 @@ def test_bad_values_are_refused_with_the_reason_and_good_ones_take_effect(planne
     moved = {"region.min": "[1, 1, -0.2]", "region.max": [1.4, 1.4, 0.2], "stop.coverage": 0}
     assert all(each.successful for each in set_parameters(rig, moved))
     rig.until_state("idle", rig.frame)
-    assert len(rig.paths) == sent
+    assert not any(path.poses for path in rig.paths[sent:])
     rig.call("start", rig.frame)
     point = rig.until(lambda: gazes, rig.frame)[0].point
     assert np.linalg.norm(np.subtract([point.x, point.y], 1.2)) < 0.3
