@@ -25,8 +25,10 @@ IN_GAZEBO := micromamba run --prefix "$(GAZEBO)"
 demo: $(VENV)/.has-package $(ROS)
 	$(BIN)/active-perception demo
 
+# The tests start many processes and often wait for them: hence bytecode, and three workers for two cores.
 test: $(VENV)/.has-test $(ROS)
-	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+	$(BIN)/python -m compileall -q active_perception_ros
+	$(BIN)/python -m pytest --numprocesses=3 --dist=loadfile
 
 demo-gazebo: $(VENV)/.has-package $(ROS) .gazebo/.installed
 	$(IN_GAZEBO) $(BIN)/active-perception demo --gazebo $(WORLD)
