@@ -10,7 +10,7 @@ from active_perception_ros.checking.request import Request, as_switch
 from active_perception_ros.errors import InputError
 from active_perception_ros.gaze.parameters import GazeParameters
 from active_perception_ros.nodes.bringup_parameters import BringupParameters
-from active_perception_ros.nodes.launching import SCHEMAS, Bringup
+from active_perception_ros.nodes.launching import SCHEMAS, mover_for
 from active_perception_ros.nodes.shared_parameters import shared_with
 from active_perception_ros.planning.parameter_file import (
     MARKER,
@@ -91,9 +91,7 @@ class Files:
     def _bring_up(self, wiring: BringupParameters, request: Request) -> None:
         theirs = {old: to for old, to in wiring.remappings if not request.is_remapped(old)}
         self.request = replace(request, remaps=request.remaps | theirs)
-        if request.has_region and len(self._paths) == 1 and not self._given.values:
-            arguments = {"params_file": str(self._paths[0]), "namespace": request.namespace}
-            Bringup(arguments, Path()).on_robot()
+        mover_for(wiring, request.parameters)
 
     def _read(self, schema: type[Schema]) -> dict[str, Any]:
         values: dict[str, Any] = {}

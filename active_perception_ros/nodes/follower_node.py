@@ -11,6 +11,7 @@ from active_perception_ros.errors import InputError
 from active_perception_ros.nodes.follower_parameters import FollowerParameters
 from active_perception_ros.nodes.follower_steering import STILL, Steering, Velocity
 from active_perception_ros.nodes.messages import matrix_of
+from active_perception_ros.nodes.presence import Presence
 from active_perception_ros.nodes.qos import RELIABLE, MatchedSubscription
 from active_perception_ros.nodes.ros_parameters import SchemaNode
 
@@ -30,7 +31,8 @@ class FollowerNode(SchemaNode[FollowerParameters]):
         self._heard = time.monotonic()
         self._commands = self.create_publisher(Twist, "cmd_vel", RELIABLE)
         self._odometry = MatchedSubscription(self, Odometry, "odom", self._on_odometry, 1)
-        self.create_subscription(Path, "nbv_planner/path", self._on_path, RELIABLE)
+        paths = self.create_subscription(Path, "nbv_planner/path", self._on_path, RELIABLE)
+        self._planner = Presence(self, paths.topic_name)
         # Not the ROS clock, which may have stopped along with the odometry.
         self.create_timer(
             _WATCH_SECONDS, self._watch, clock=Clock(clock_type=ClockType.STEADY_TIME)
@@ -71,6 +73,8 @@ class FollowerNode(SchemaNode[FollowerParameters]):
 
     def _watch(self) -> None:
         self._odometry.rematch()
+        if self._planner.has_left():
+            self._drop_path("the planner has gone")
         if self._steering and time.monotonic() - self._heard > self.parameters.odometry_timeout:
             self._stop()
             self.get_logger().warning(

@@ -28,12 +28,14 @@ class ActionCommands:
         self._waiting: JointTrajectory | None = None
         self._newest: JointTrajectory | None = None
         self._sent = -math.inf
+        self._has_target = False
 
     @property
     def listeners(self) -> int:
         return int(self._client.server_is_ready())
 
     def send(self, gaze: GazeController, now: float, trajectory: Trajectory | None) -> None:
+        self._has_target = gaze.source is not None
         if trajectory is not None:
             end = JointTrajectoryPoint(
                 positions=trajectory.positions[-1].tolist(),
@@ -60,7 +62,7 @@ class ActionCommands:
     def _on_answer(self, goal: JointTrajectory, answer: Future) -> None:
         if (handle := answer.result()).accepted:
             handle.get_result_async().add_done_callback(lambda done: self._on_result(goal, done))
-        elif goal is self._newest:
+        elif goal is self._newest and self._has_target:
             self._waiting = self._waiting or goal
             self._log.warning(f"{self.name} refused a goal; trying on", throttle_duration_sec=5)
 

@@ -60,6 +60,8 @@ _MOVERS: dict[str, tuple[type[Schema], tuple[str, ...]]] = {
 }
 SCHEMAS: list[type[Schema]] = [BringupParameters, GazeParameters, SimulatorParameters]
 SCHEMAS += [schema for schema, _ in _MOVERS.values()]
+# An included launch file leaves its arguments set, and Nav2's has an `autostart` that is true.
+_NAV2_ARGUMENTS = {"use_composition", "use_respawn"}
 _LOG_LEVELS = ("info", "debug", "warn", "error", "fatal")
 
 
@@ -97,17 +99,8 @@ class Bringup:
     def on_robot(self) -> list[NodePlan]:
         """The planner, the gaze controller if there is a head, and the mover if there is one."""
         nodes = self._planner_and_gaze({})
-        robot = self.parameters.robot.type
-        if self.wiring.arm_topic and robot != "arm":
-            raise InputError(f"arm_topic needs robot.type arm, not {robot}")
-        if mover := _MOVERS.get(self.wiring.mover):
-            schema, robots = mover
-            if robot not in robots:
-                raise InputError(
-                    f"mover {self.wiring.mover} needs robot.type {' or '.join(robots)}, not {robot}"
-                )
-            nodes.append(self.node(schema))
-        return nodes
+        mover = mover_for(self.wiring, self.parameters)
+        return [*nodes, self.node(mover)] if mover else nodes
 
     def simulate(self) -> list[NodePlan]:
         """The simulator takes the robot's place, so none of the robot's own wiring is used."""
@@ -185,7 +178,7 @@ class Bringup:
             for end in ("min", "max")
             if f"region_{end}" in given
         }
-        if "autostart" in given:
+        if "autostart" in given and not given.keys() & _NAV2_ARGUMENTS:
             values["autostart"] = given["autostart"]
         if "urdf" in given:
             values["robot.description"] = _path(given["urdf"])
@@ -201,6 +194,27 @@ class Bringup:
                 with located(file, entry.line):
                     uses_sim_time = _switch(entry.name, entry.value)
         return uses_sim_time
+
+
+def mover_for(wiring: BringupParameters, parameters: Parameters) -> type[Schema] | None:
+    """The mover's schema, if there is one. Refuses wiring that does not suit the robot."""
+    robot, sensor, source = parameters.robot.type, parameters.sensor, parameters.pose.source
+    if wiring.arm_topic and robot != "arm":
+        raise InputError(f"arm_topic needs robot.type arm, not {robot}")
+    if wiring.mover not in _MOVERS:
+        return None
+    schema, robots = _MOVERS[wiring.mover]
+    if robot not in robots:
+        raise InputError(
+            f"mover {wiring.mover} needs robot.type {' or '.join(robots)}, not {robot}"
+        )
+    is_mounted = sensor.mount_position or sensor.mount_rpy or sensor.axes == "body"
+    if robot == "flyer" and source != "odometry" and not (source == "pose" and is_mounted):
+        raise InputError(
+            f"mover {wiring.mover} flies the body, but the path would be the camera's; "
+            "set pose.source to odometry"
+        )
+    return schema
 
 
 def _files(given: Mapping[str, str], presets: Path) -> Iterator[Path]:

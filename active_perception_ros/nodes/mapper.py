@@ -1,6 +1,7 @@
 """The node's planner and its map, from loading to saving. All of it is slow, and for workers."""
 
 import gc
+import os
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,6 +26,7 @@ class Mapper:
         self._at_start = parameters.updated({"map.file": ""}) if is_reset else parameters
         self._may_overwrite = not is_reset
         self._saved_revision = 0
+        self._own_files: set[str] = set()
         # Until the first frame brings the real one. A bad file is then named with no camera on.
         self._camera = Camera.from_fov(16, 16, 60)
         self._filter: SelfFilter | None = None
@@ -33,6 +35,18 @@ class Mapper:
     def should_save(self) -> bool:
         revision = self.planner.map.revision if self.planner else 0
         return self._may_overwrite and revision != self._saved_revision
+
+    def adopt(self, parameters: Parameters) -> None:
+        """Refuses what the camera cannot do, and a file that holds another run's map."""
+        parameters.sensor.applied_to(self._camera)
+        file = parameters.map.file
+        if file not in ("", self.parameters.map.file, *self._own_files) and os.path.exists(file):
+            raise InputError(
+                f"{file} exists, and saving would replace it; "
+                "name a new map.file, or restart with that one to go on from it"
+            )
+        self._own_files.add(self.parameters.map.file)
+        self.parameters = parameters
 
     def load(self, model: "RobotModel | None" = None) -> None:
         """numba is imported here, so that DDS discovery goes on meanwhile."""

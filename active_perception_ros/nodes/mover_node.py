@@ -20,6 +20,7 @@ from active_perception_ros.errors import InputError
 from active_perception_ros.nodes.dispatcher import Dispatcher, Outcome
 from active_perception_ros.nodes.messages import matrix_of, nanoseconds
 from active_perception_ros.nodes.mover_parameters import MoveItParameters, Nav2Parameters
+from active_perception_ros.nodes.presence import Presence
 from active_perception_ros.nodes.qos import LATCHED, RELIABLE
 from active_perception_ros.nodes.ros_parameters import SchemaNode
 
@@ -54,8 +55,8 @@ class MoverNode(SchemaNode[Checked]):
         self._goals = self.create_subscription(
             PoseStamped, "nbv_planner/goal_pose", self._on_goal, RELIABLE
         )
-        self._paths = self.create_subscription(Path, "nbv_planner/path", self._on_path, RELIABLE)
-        self._has_planner = False
+        paths = self.create_subscription(Path, "nbv_planner/path", self._on_path, RELIABLE)
+        self._planner = Presence(self, paths.topic_name)
         # Not the ROS clock: a cancel must go out even if simulated time stands still.
         self.create_timer(TICK_SECONDS, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
@@ -150,9 +151,7 @@ class MoverNode(SchemaNode[Checked]):
         self.dispatcher.path_heard(nanoseconds(path.header.stamp), not path.poses, time.monotonic())
 
     def _tick(self) -> None:
-        had_planner = self._has_planner
-        self._has_planner = self.count_publishers(self._paths.topic_name) > 0
-        if had_planner and not self._has_planner:
+        if self._planner.has_left():
             self.dispatcher.stop(time.monotonic())
         if not self._action.server_is_ready():
             self._running_ids = []

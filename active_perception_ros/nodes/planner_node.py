@@ -95,7 +95,8 @@ class PlannerNode(SchemaNode[Parameters]):
         # The map keeps its voxels, so the new region must fit in those.
         resolution = planner.map.resolution if planner else old.resolution
         in_this_map = parameters.updated({"map.resolution": resolution})
-        self.parameters = self.mapper.parameters = parameters
+        self.mapper.adopt(parameters)
+        self.parameters = parameters
         if replace(parameters, map=old.map) == old:
             return
         self._update_planner()

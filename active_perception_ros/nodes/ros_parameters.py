@@ -34,11 +34,9 @@ class SchemaNode(Node, Generic[Checked]):
             raise InputError("a parameter is an empty list; give it values, or remove it") from None
         given = {name: self.get_parameter(name).value for name in self.get_parameters_by_prefix("")}
         self.parameters = _check(schema, given, self.get_fully_qualified_name())
-        values = self.parameters.to_dict()
-        for name, setting in schema.settings().items():
-            if name in given:
-                self.undeclare_parameter(name)
-            self.declare_parameter(name, values[name], _describe(setting), ignore_override=True)
+        for name in given.keys() & schema.settings().keys():
+            self.undeclare_parameter(name)
+        self._declare_the_rest()
         self.add_on_set_parameters_callback(self._on_set_parameters)
         (service,) = (each for each in self.services if each.srv_type is SetParameters)
         service.callback = self._serve_set_parameters
@@ -46,6 +44,12 @@ class SchemaNode(Node, Generic[Checked]):
     def adopt(self, parameters: Checked) -> None:
         """Takes new live values, or refuses them with an `InputError`."""
         self.parameters = parameters
+
+    def _declare_the_rest(self) -> None:
+        values = self.parameters.to_dict()
+        for name, setting in self.SCHEMA.settings().items():
+            if not self.has_parameter(name):
+                self.declare_parameter(name, values[name], _describe(setting), ignore_override=True)
 
     def _on_set_parameters(self, changes: list[Parameter]) -> SetParametersResult:
         try:
@@ -60,16 +64,18 @@ class SchemaNode(Node, Generic[Checked]):
         self, request: SetParameters.Request, response: SetParameters.Response
     ) -> SetParameters.Response:
         """ROS's own sets them one by one, which turns a region inside out on its way elsewhere."""
+        self._declare_the_rest()  # To ROS, a parameter that was unset is no more.
         changes = [Parameter.from_parameter_msg(each) for each in request.parameters]
         live = [name for name, setting in self.SCHEMA.settings().items() if setting.live]
-        if len(together := [each for each in changes if each.name in live]) > 1:
-            self.set_parameters_atomically(together)
+        of_all_live = self.set_parameters_atomically([one for one in changes if one.name in live])
         for change in changes:
-            is_ours = change.name in self.SCHEMA.settings()
-            is_settable = change.name in live or (self.has_parameter(change.name) and not is_ours)
-            # The schema names a typo's nearest word, and takes a value that stays as it is.
-            setter = self.set_parameters_atomically if is_settable else self._on_set_parameters
-            response.results.append(setter([change]))
+            if change.name in live:
+                result = of_all_live
+            elif self.has_parameter(change.name) and change.name not in self.SCHEMA.settings():
+                result = self.set_parameters_atomically([change])
+            else:  # The schema names a typo's nearest word, and takes a value that stays as it is.
+                result = self._on_set_parameters([change])
+            response.results.append(result)
         return response
 
 

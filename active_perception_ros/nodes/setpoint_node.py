@@ -11,6 +11,7 @@ from active_perception_ros.arrays import Array
 from active_perception_ros.errors import InputError
 from active_perception_ros.nodes.messages import matrix_of, stamped_pose
 from active_perception_ros.nodes.mover_parameters import SetpointParameters
+from active_perception_ros.nodes.presence import Presence
 from active_perception_ros.nodes.qos import RELIABLE, MatchedSubscription
 from active_perception_ros.nodes.ros_parameters import SchemaNode
 from active_perception_ros.nodes.setpoints import Setpoints
@@ -31,8 +32,8 @@ class SetpointNode(SchemaNode[SetpointParameters]):
         self._frame, self._heard = "", time.monotonic()
         self._output = self.create_publisher(PoseStamped, "setpoint", RELIABLE)
         self._odometry = MatchedSubscription(self, Odometry, "odom", self._on_odometry, 1)
-        self._paths = self.create_subscription(Path, "nbv_planner/path", self._on_path, RELIABLE)
-        self._had_planner = False
+        paths = self.create_subscription(Path, "nbv_planner/path", self._on_path, RELIABLE)
+        self._planner = Presence(self, paths.topic_name)
         self.create_timer(TICK_SECONDS, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def close(self) -> None:
@@ -67,10 +68,8 @@ class SetpointNode(SchemaNode[SetpointParameters]):
             self._setpoints = None
         if not self._setpoints or self._pose is None:
             return
-        has_planner = self.count_publishers(self._paths.topic_name) > 0
-        if self._had_planner and not has_planner:
+        if self._planner.has_left():
             self._setpoints.follow([])
-        self._had_planner = has_planner
         header = Header(stamp=self.get_clock().now().to_msg(), frame_id=self._frame)
         setpoint = self._setpoints.advance(self._pose, TICK_SECONDS)
         self._output.publish(stamped_pose(header, setpoint))

@@ -29,7 +29,8 @@ class MapParameters:
     )
     file: str = setting(
         "",
-        "Where `~/save_map` and exiting save the map. If it exists, the run goes on from it. "
+        "Where `~/save_map` and exiting save the map. If it exists at the start, the run goes on "
+        "from it; later, only a new name is taken. "
         "An OctoMap `.bt` is read, and saved back, as free and occupied voxels alone.",
         is_path=True,
         live=True,

@@ -43,6 +43,13 @@ def test_it_stops_on_an_empty_path_stale_odometry_a_foreign_frame_and_exit(launc
 
     send_path(*line)
     until_speed(0.3)
+    rig.node.destroy_publisher(rig.publishers["nbv_planner/path"])
+    until_speed(0)
+    rig.offer("nbv_planner/path", Path)
+    rig.until_matched()
+
+    send_path(*line)
+    until_speed(0.3)
     rig.send_pose()
     assert rig.process.stop() == 0
     rig.until(lambda: commands[-1] == Twist())

@@ -164,3 +164,14 @@ def test_a_rehearsal_commands_nothing_of_the_real_robot(bringup):
 def test_a_mistake_is_named_before_anything_starts(bringup, text, arguments, message):
     with pytest.raises(InputError, match=message):
         bringup(text, **arguments).on_robot()
+
+
+def test_the_autostart_that_nav2_leaves_behind_moves_nothing(bringup):
+    assert bringup(autostart="true").parameters.autostart
+    assert not bringup(autostart="true", use_respawn="False").parameters.autostart
+
+
+@pytest.mark.parametrize("source", ["tf", "pose"])
+def test_a_mover_is_not_given_the_cameras_poses_for_the_bodys(bringup, source):
+    with pytest.raises(InputError, match="odometry"):
+        bringup(section("nbv_planner", f"pose.source: {source}"), mover="follower").on_robot()

@@ -24,14 +24,17 @@ def value_of(rig, name):
     return parameter_value_to_python(value)
 
 
-def test_bad_values_are_refused_with_the_reason_and_good_ones_take_effect(planner):
-    rig = planner({"map.resolution": 0.02, "stop.coverage": 0.99})
+def test_bad_values_are_refused_with_the_reason_and_good_ones_take_effect(planner, tmp_path):
+    (earlier := tmp_path / "earlier.npz").write_text("another run's map")
+    rig = planner({"stop.coverage": 0.99})
     rig.until_state("idle", rig.frame)
     for name, value, reason in [
         ("stop.coverage", 95, "from 0 to 1"),
         ("planner.strategy", "gredy", "did you mean greedy"),
         ("region.max", [1000.0, 1.0, 1.0], "map.resolution 0.02"),
         ("region.min", [1.0, 0.0, 0.0], "must be below"),
+        ("sensor.min_range", 300, "must be below"),
+        ("map.file", str(earlier), "saving would replace it"),
         ("robot.radius", 0.0, "read at the start only"),
     ]:
         before = value_of(rig, name)
@@ -39,6 +42,12 @@ def test_bad_values_are_refused_with_the_reason_and_good_ones_take_effect(planne
         assert not result.successful and reason in result.reason
         assert value_of(rig, name) == before
     assert "did you mean stop.coverage" in set_parameters(rig, {"stop.covrage": 0.5})[0].reason
+    half_bad = set_parameters(rig, {"region.max": [3.0, 3.0, 1.0], "stop.coverage": 95})
+    assert not any(each.successful for each in half_bad)
+    assert list(value_of(rig, "region.max")) == [0.2] * 3
+    assert set_parameters(rig, {"sensor.max_range": None})[0].successful
+    assert "max_range (5" in set_parameters(rig, {"sensor.min_range": 6})[0].reason
+    assert set_parameters(rig, {"sensor.max_range": 2})[0].successful
     assert not rig.paths
 
     rig.call("start", rig.frame)
