@@ -3,14 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy import uint8
-from scipy.ndimage import grey_dilation, grey_erosion
+from numpy import uint8, uint32
 
 from active_perception_ros.arrays import Array
 from active_perception_ros.jit import inline, kernel
 from active_perception_ros.mapping.clearance import MARGIN, FreeSpace, Start
 from active_perception_ros.mapping.codes import EVEN, MOST_FREE, MOST_OCCUPIED, UNKNOWN
-from active_perception_ros.mapping.store import BLOCK, BLOCK_VOXELS, CONSTANT_SLOTS
+from active_perception_ros.mapping.store import BLOCK, BLOCK_VOXELS, CONSTANT_SLOTS, place_in_block
 from active_perception_ros.mapping.window import Window, block_along, code_at
 
 # What a column of voxels holds.
@@ -101,8 +100,8 @@ class FloorSpace:
         )
         # Far off, pixels land on the floor more than a voxel apart.
         # A floor's last voxel may be mostly air, so a voxel is taken off its edge.
-        has_floor = grey_erosion(grey_dilation(holds & _FLOOR, 3), 5) > 0
-        is_unsafe = (holds & _OBSTACLE > 0) | grey_dilation(holds & (_DROP | _FLOOR) == _DROP, 3)
+        has_floor = ~_grown(_grown(~_grown(holds & _FLOOR > 0)))
+        is_unsafe = (holds & _OBSTACLE > 0) | _grown(holds & (_DROP | _FLOOR) == _DROP)
         is_unseen = (holds & _UNSEEN > 0) | (needs_floor & ~has_floor)
         return np.where(
             is_unsafe, uint8(MOST_OCCUPIED), np.where(is_unseen, uint8(UNKNOWN), uint8(MOST_FREE))
@@ -115,17 +114,24 @@ class FloorSpace:
         z0, z1, is_doubted = boxes[:, 0, 2].min(), boxes[:, 1, 2].max(), np.zeros(1, bool)
         for (x0, y0, _), (x1, y1, _) in boxes + np.array([[-0.5], [0.5]]):
             is_doubted = is_doubted | ((x > x0) & (x < x1)) & ((y > y0) & (y < y1))
-        eye = window.to_voxels(blindness.eye)
+        eye = window.to_voxels(blindness.eye).tolist()  # Python's floats keep the arrays float32
         away = np.sqrt(np.float32((x - eye[0]) ** 2) + np.float32((y - eye[1]) ** 2))
         is_near = away <= blindness.reach / window.resolution
-        lowest_seen = np.where(is_near, eye[2] - away * blindness.down + MARGIN, -np.inf)
-        highest_seen = np.where(is_near, eye[2] + away * blindness.up - MARGIN, np.inf)
-        low = np.where(is_doubted, np.maximum(lowest_seen, z0), np.inf)
-        needs_floor = (is_doubted | self._doubt.all_floor) & (lowest_seen < self._layers[0])
-        return low, np.minimum(highest_seen, z1), needs_floor
+        lowest_seen = np.where(is_near, eye[2] - away * float(blindness.down) + MARGIN, -np.inf)
+        highest_seen = np.where(is_near, eye[2] + away * float(blindness.up) - MARGIN, np.inf)
+        low = np.where(is_doubted, np.maximum(lowest_seen, float(z0)), np.inf)
+        needs_floor = (is_doubted | self._doubt.all_floor) & (lowest_seen < int(self._layers[0]))
+        return low, np.minimum(highest_seen, float(z1)), needs_floor
 
     def _lifted(self, nodes: Array) -> Array:
         return np.concatenate([nodes, np.full((*nodes.shape[:-1], 1), self._height)], axis=-1)
+
+
+def _grown(cells: Array) -> Array:
+    """By one cell all round, ten times as fast as `scipy.ndimage` does it."""
+    padded = np.pad(cells, 1)
+    rows = padded[:-2] | padded[1:-1] | padded[2:]
+    return rows[:, :-2] | rows[:, 1:-1] | rows[:, 2:]
 
 
 def _flattened(window: Window, codes: Array) -> Window:
@@ -170,7 +176,8 @@ def _read_columns(
         slots, x0, y0 = table[across, down], across * BLOCK, down * BLOCK
         z0 = (floor - 1) & -BLOCK
         while z0 < past_top:
-            least, most = extremes[slots[block_along(table, 2, z0)]]
+            slot = slots[block_along(table, 2, z0)]
+            least, most = extremes[slot]
             first, z0 = z0, z0 + BLOCK
             while most == UNKNOWN and z0 < past_top and slots[block_along(table, 2, z0)] == UNKNOWN:
                 z0 += BLOCK
@@ -183,9 +190,11 @@ def _read_columns(
                         centre = np.ceil(max(first, lowest, low[x, y] - 0.5)) + 0.5
                         holds[x, y] |= _UNSEEN * (centre <= min(end, high[x, y]))
                         continue
+                    found, doubted = 0, (low[x, y], high[x, y])
                     for z in range(max(first, floor - 1), end):
-                        code = int(code_at(table, pool, x, y, z))
-                        holds[x, y] |= _meaning(code, z, layers, low[x, y], high[x, y])
+                        code = int(pool[slot, uint32(place_in_block(x, y, z))])
+                        found |= _meaning(code, z, layers, *doubted)
+                    holds[x, y] |= found
 
 
 @inline
