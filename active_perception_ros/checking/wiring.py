@@ -101,7 +101,8 @@ class Wiring:
             fix = f"-r {shlex.quote(f'{name}:={topic}')}"
             if argument := _launch_argument(name):
                 fix += f", or launch with {shlex.quote(f'{argument}:={topic}')}"
-        if self.asked.is_remapped(name) or (request.has_file and request.is_live):
+        was_elsewhere = request.namespace not in ("/", self.request.namespace)
+        if self.asked.is_remapped(name) or was_elsewhere or (request.has_file and request.is_live):
             self.say(failed(check, why, fix))
 
     def change(self, check: str, name: str, value: str, why: str, otherwise: str = "") -> None:

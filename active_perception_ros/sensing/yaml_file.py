@@ -27,7 +27,8 @@ class Leaf(NamedTuple):
 
 
 def read_yaml(path: Path) -> list[Leaf]:
-    text = read_text(path, MAX_BYTES)
+    # Text that is copied from a web page has no-break spaces, which YAML takes for letters.
+    text = read_text(path, MAX_BYTES).replace("\xa0", " ")
     try:
         root = yaml.compose(text, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:

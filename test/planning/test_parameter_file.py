@@ -49,6 +49,7 @@ AS_PEOPLE_TYPE_IT = {
     "capitals": CLEAN.replace("scan", "Scan").replace("true", "True"),
     "yes": CLEAN.replace("true", "yes"),
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "from a web page": CLEAN.replace(" ", "\xa0"),
     "block list": CLEAN.replace("[1.0, 1.0, 1.0]", "\n      - 1" * 3),
     "wildcard": CLEAN.replace("nbv_planner", "/**"),
     "namespace": CLEAN.replace("nbv_planner", "/robot/nbv_planner"),
