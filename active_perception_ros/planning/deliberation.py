@@ -129,6 +129,7 @@ class Deliberation:
             taken=self._progress.taken,
             between=lambda some: self._times_between(candidates.stances.only(some)),
             random=self._random,
+            watches_on_the_way=self._rig.robot.can_watch and self._progress.sees_on_the_way,
         )
         plan = self._rig.strategy.plan(options)
         first = plan[0]

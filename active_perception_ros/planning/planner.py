@@ -32,6 +32,7 @@ Joints = Mapping[str, float]
 
 # A view is rejected once this many decisions in a row have not made the robot move.
 _MOST_STALLS = 3
+_LEAST_LEG = 0.5  # metres; a shorter move may be a head's
 
 
 class Planner:
@@ -75,9 +76,12 @@ class Planner:
         has_readings = self.map.integrate(depth, self.camera, state.pose)
         with self._lock:
             progress = replace(self._progress or Progress.at(state), here=state)
-            if progress.pending and (view := self.pending) and self.has_arrived(view, state.pose):
-                progress = progress.arrived(progress.pending, view, has_readings)
-                progress = progress.with_frame(view.pose, self.parameters)
+            if progress.pending and (view := self.pending):
+                if self.has_arrived(view, state.pose):
+                    progress = progress.arrived(progress.pending, view, has_readings)
+                    progress = progress.with_frame(view.pose, self.parameters)
+                elif _is_midway(state.pose, self._set_off.pose, view.pose):
+                    progress = replace(progress, sees_on_the_way=True)
             self._progress, self._last_frame = progress, state.pose
 
     def observe_other(self, depth: Array, camera: Camera, pose: ArrayLike) -> None:
@@ -268,6 +272,11 @@ class Planner:
         seconds = progress.seconds if elapsed is None else elapsed
         self.decision = Deliberation(self._rig, self.map, progress, seconds).decide()
         return self.decision
+
+
+def _is_midway(pose: Array, start: Array, end: Array) -> bool:
+    gone, left = (math.dist(pose[:3, 3], each[:3, 3]) for each in (start, end))
+    return min(gone, left) > max(gone, left) / 2 > _LEAST_LEG / 4
 
 
 def _open_map(parameters: Parameters) -> VoxelMap:

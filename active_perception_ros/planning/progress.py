@@ -35,6 +35,7 @@ class Progress:
     seconds: float = 0.0
     poor_views: int = 0  # that fell short of `stop.min_gain`
     richest: float = 0.0  # the most new surface that one view ever promised
+    sees_on_the_way: bool = False  # whether a frame has come from between two views
     blind_views: int = 0  # of the region, whose frames held no reading
     # Each of these is a run, which the opposite event ends.
     looks_round: int = 0

@@ -66,6 +66,7 @@ class Robot(ABC):
     travels = True  # whether it can take its camera round an object
     backs_off = 1.0  # how many times the distance that frames an object its views may be from
     patience = 10  # unless `stop.patience` or `stop.min_gain` is set
+    can_watch = False  # whether it can keep its camera on a target while it travels
     here: State
     start: State  # at the first frame
 

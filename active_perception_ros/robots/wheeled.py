@@ -38,6 +38,7 @@ class Base(Robot):
         super().__init__(parameters, camera, model)
         head = parameters.head
         self._neck = Neck(parameters, model) if head.pan_joint or head.tilt_joint else None
+        self.can_watch = self._neck is not None
         self.joint_names = list(self._neck.head.names) if self._neck else []
         if model and head.optical_frame:
             model.require_frame(head.optical_frame, "head.optical_frame")

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from active_perception_ros.planning.strategies.base import Options
+from active_perception_ros.planning.strategies.tour import Tour
 from active_perception_ros.registry import GAINS, STRATEGIES
 from active_perception_ros.sensing.pose import turn_between
 
@@ -72,3 +74,26 @@ def test_random_follows_its_seed(scan, ring):
         for seed in (1, 1, 2)
     )
     assert first == again != other
+
+
+@pytest.mark.parametrize(("is_watching", "first"), [(False, 0), (True, 1)])
+def test_a_tour_stops_for_a_lesser_view_unless_it_sees_in_passing(make_planner, is_watching, first):
+    """The lesser lies half way to the greater, and they show different things."""
+    places, seen = np.array([5.0, 10.0]), np.zeros((2, 100), np.uint8)
+    seen[0, :25], seen[1, 25:] = 200, 200
+    options = Options(
+        poses=np.tile(np.eye(4), (2, 1, 1)),
+        gains=np.array([1.0, 3.0]),
+        travel=places,
+        order=places,
+        seen=seen,
+        area=1 / 5000,
+        seen_area=1.0,
+        is_worthwhile=np.ones(2, bool),
+        planned=[],
+        taken=np.eye(4)[None],
+        between=lambda some: abs(places[some, None] - places[some]),
+        random=np.random.default_rng(0),
+        watches_on_the_way=is_watching,
+    )
+    assert Tour(make_planner().parameters).plan(options)[0] == first

@@ -28,6 +28,7 @@ class Options:
     taken: Array  # the poses that frames were taken at
     between: Callable[[Array], Array]  # seconds from each to each of some, as the crow flies
     random: Generator
+    watches_on_the_way: bool  # frames of a view's target come all the way to it
 
 
 class Strategy(ABC):

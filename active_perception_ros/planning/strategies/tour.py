@@ -18,6 +18,8 @@ _CAP = 0.3
 _GOOD_ENOUGH = 0.25
 # A view may come first if it promises this share of the best, so that the robot does not creep.
 _LEAD = 0.1
+# One that watches on the way gets the lesser views in passing, and need not stop for them.
+_LEAD_WHEN_WATCHING = 0.5
 
 
 class Tour(Strategy):
@@ -25,7 +27,8 @@ class Tour(Strategy):
         if self.parameters.planner.cost_weight == 0 or not options.seen.any():
             return [int(options.gains.argmax())]
         areas = options.seen.sum(axis=1, dtype=np.uint32) * options.area
-        may_lead = options.is_worthwhile & (areas >= _LEAD * areas[options.is_worthwhile].max())
+        lead = _LEAD_WHEN_WATCHING if options.watches_on_the_way else _LEAD
+        may_lead = options.is_worthwhile & (areas >= lead * areas[options.is_worthwhile].max())
         if not self.parameters.gain.is_new_surface:
             # Only new surface says how views overlap. Another gain says which may come first.
             may_lead &= options.gains >= options.gains[may_lead].max() / 2
