@@ -2,20 +2,16 @@
 
 from dataclasses import dataclass
 
-from active_perception_ros.planning.parameters import RobotParameters
+from active_perception_ros.nodes.mover_parameters import PaceParameters
 from active_perception_ros.planning.schema import Schema, setting
 
 
 @dataclass(frozen=True)
-class DriveParameters:
+class DriveParameters(PaceParameters):
     type: str = setting(
         "flyer",
         "A `base` drives along x and turns about z. A `flyer` moves and turns on all axes.",
         choices=("flyer", "base"),
-    )
-    speed: float = setting(RobotParameters.speed, "The top speed.", unit="m/s", above=0)
-    turn_rate: float = setting(
-        RobotParameters.turn_rate, "The top rate of turn.", unit="rad/s", above=0
     )
 
 

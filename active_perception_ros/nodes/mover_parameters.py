@@ -61,9 +61,9 @@ class MoveItParameters(MoverParameters):
 
 @dataclass(frozen=True)
 class PaceParameters:
-    speed: float = setting(RobotParameters.speed, "The setpoint's top speed.", unit="m/s", above=0)
+    speed: float = setting(RobotParameters.speed, "The top speed.", unit="m/s", above=0)
     turn_rate: float = setting(
-        RobotParameters.turn_rate, "Its top rate of turn.", unit="rad/s", above=0
+        RobotParameters.turn_rate, "The top rate of turn.", unit="rad/s", above=0
     )
 
 
